@@ -1,0 +1,51 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+  xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.lancespark</groupId>
+    <artifactId>lance-spark-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+  <artifactId>lance-spark-3.5_2.12</artifactId>
+  <description>The connector for Spark 3.5</description>
+
+  <properties>
+    <scala.binary.version>2.12</scala.binary.version>
+    <spark.version>3.5.10</spark.version>
+    <!-- As under Spark 3.5's launcher, there is no vector module, so the plain kernel runs. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.lancespark</groupId>
+      <artifactId>lance-spark-base</artifactId>
+    </dependency>
+    <!-- The only source of arrow-vector and arrow-memory-netty, so tests run on Spark's own. -->
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_${scala.binary.version}</artifactId>
+      <version>${spark.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+      </plugin>
+      <plugin><artifactId>maven-dependency-plugin</artifactId></plugin>
+      <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
+      <plugin><artifactId>maven-failsafe-plugin</artifactId></plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,24 @@
+package org.lance.spark.core.knn;
+
+import java.io.Serializable;
+
+/**
+ * The size and kind of an IVF index.
+ *
+ * @param lists the lists of its largest segment
+ * @param quantized whether it holds codes in place of the vectors
+ * @param loadsByScanning see {@link IndexSegment#loadsByScanning}
+ * @param only AUTO, or the one of the two indexed strategies that can search it
+ */
+public record IndexShape(
+    int dimension, long rows, int lists, boolean quantized, boolean loadsByScanning, Strategy only)
+    implements Serializable {
+  public boolean allows(Strategy strategy) {
+    return only == Strategy.AUTO || strategy == only || strategy == Strategy.EXACT;
+  }
+
+  /** The memory that the whole index takes in the list cache. */
+  public long workingSetBytes() {
+    return RowPacker.packedBytes(rows, dimension);
+  }
+}

@@ -1,0 +1,12 @@
+package org.lance.spark.core.knn;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a join asks of each block of queries.
+ *
+ * @param index the index to search, or null for an exact search
+ */
+public record SearchRequest(Ranking ranking, int k, Tuning tuning, @Nullable IndexShape index)
+    implements Serializable {}

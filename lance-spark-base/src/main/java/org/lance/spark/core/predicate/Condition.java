@@ -1,0 +1,105 @@
+package org.lance.spark.core.predicate;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * A set of rows: those for which a filter is true. SQL's third truth value is gone, because each
+ * leaf says outright whether it takes NULL.
+ */
+public sealed interface Condition extends Serializable {
+  Condition TRUE = new And(List.of());
+  Condition FALSE = new Or(List.of());
+
+  /** Build with {@link Condition#and}. */
+  record And(List<Condition> terms) implements Condition {
+    @Override
+    public Stream<Leaf> leaves() {
+      return terms.stream().flatMap(Condition::leaves);
+    }
+  }
+
+  /** Build with {@link Condition#or}. */
+  record Or(List<Condition> terms) implements Condition {
+    @Override
+    public Stream<Leaf> leaves() {
+      return terms.stream().flatMap(Condition::leaves);
+    }
+  }
+
+  /** A test of one column. */
+  sealed interface Leaf extends Condition {
+    ColumnPath column();
+
+    @Override
+    default Stream<Leaf> leaves() {
+      return Stream.of(this);
+    }
+  }
+
+  /** The rows whose value lies in a domain. */
+  record In(ColumnPath column, Domain domain) implements Leaf {}
+
+  /** The non-null strings that do, or do not, hold a text: anywhere, or at their end. */
+  record Holds(ColumnPath column, String text, boolean atEnd, boolean negated) implements Leaf {}
+
+  static Condition in(ColumnPath column, Domain domain) {
+    if (domain.equals(Domain.NOTHING)) {
+      return FALSE;
+    }
+    return domain.equals(Domain.EVERYTHING) ? TRUE : new In(column, domain);
+  }
+
+  static Condition and(List<Condition> terms) {
+    List<Condition> flat =
+        mergeDomains(
+            terms.stream()
+                .flatMap(term -> term instanceof And and ? and.terms.stream() : Stream.of(term)),
+            Domain::intersection);
+    flat.removeIf(TRUE::equals);
+    if (flat.contains(FALSE)) {
+      return FALSE;
+    }
+    return flat.size() == 1 ? flat.get(0) : new And(List.copyOf(flat));
+  }
+
+  static Condition or(List<Condition> terms) {
+    List<Condition> flat =
+        mergeDomains(
+            terms.stream()
+                .flatMap(term -> term instanceof Or or ? or.terms.stream() : Stream.of(term)),
+            Domain::union);
+    flat.removeIf(FALSE::equals);
+    if (flat.contains(TRUE)) {
+      return TRUE;
+    }
+    return flat.size() == 1 ? flat.get(0) : new Or(List.copyOf(flat));
+  }
+
+  /** The tests of single columns, at any depth. */
+  Stream<Leaf> leaves();
+
+  /** Makes one term of all the domains on a column, so a long chain of ORs becomes one IN. */
+  private static List<Condition> mergeDomains(
+      Stream<Condition> terms, Function<List<Domain>, Domain> merge) {
+    Map<ColumnPath, List<Domain>> domains = new LinkedHashMap<>();
+    List<Condition> others = new ArrayList<>();
+    terms.forEachOrdered(
+        term -> {
+          if (term instanceof In in) {
+            domains.computeIfAbsent(in.column, column -> new ArrayList<>()).add(in.domain);
+          } else {
+            others.add(term);
+          }
+        });
+    List<Condition> merged = new ArrayList<>();
+    domains.forEach((column, parts) -> merged.add(in(column, merge.apply(parts))));
+    merged.addAll(others);
+    return merged;
+  }
+}

@@ -1,0 +1,72 @@
+package org.lance.spark.core.predicate;
+
+import java.io.Serializable;
+import java.math.BigDecimal;
+import java.util.HexFormat;
+
+/** A non-null value, ordered as Spark orders it. Only values of one kind may be compared. */
+public sealed interface Value extends Comparable<Value>, Serializable {
+
+  /** An integer of any width, a date in days, or a timestamp or duration in microseconds. */
+  record Whole(long value) implements Value {
+    @Override
+    public int compareTo(Value other) {
+      return Long.compare(value, ((Whole) other).value);
+    }
+  }
+
+  /** A float or a double. The zeros are one value, and so are the NaNs, which sort last. */
+  record Real(double value) implements Value {
+    public Real {
+      value = value == 0 ? 0.0 : value;
+    }
+
+    @Override
+    public int compareTo(Value other) {
+      return Double.compare(value, ((Real) other).value);
+    }
+  }
+
+  /** A decimal, at the scale of its column. */
+  record Fixed(BigDecimal value) implements Value {
+    @Override
+    public int compareTo(Value other) {
+      return value.compareTo(((Fixed) other).value);
+    }
+  }
+
+  record Truth(boolean value) implements Value {
+    @Override
+    public int compareTo(Value other) {
+      return Boolean.compare(value, ((Truth) other).value);
+    }
+  }
+
+  /** A string, ordered by its UTF-8 bytes. */
+  record Text(String value) implements Value {
+    @Override
+    public int compareTo(Value other) {
+      String that = ((Text) other).value;
+      int shared = Math.min(value.length(), that.length());
+      for (int i = 0; i < shared; i++) {
+        if (value.charAt(i) != that.charAt(i)) {
+          // String.compareTo would put surrogates before U+E000; UTF-8 puts them last.
+          return Integer.compare(value.codePointAt(i), that.codePointAt(i));
+        }
+      }
+      return Integer.compare(value.length(), that.length());
+    }
+  }
+
+  /** Bytes, held as hexadecimal digits, which sort as the unsigned bytes do. */
+  record Bytes(String hex) implements Value {
+    public static Bytes of(byte[] bytes) {
+      return new Bytes(HexFormat.of().formatHex(bytes));
+    }
+
+    @Override
+    public int compareTo(Value other) {
+      return hex.compareTo(((Bytes) other).hex);
+    }
+  }
+}

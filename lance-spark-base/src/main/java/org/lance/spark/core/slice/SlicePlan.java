@@ -1,0 +1,53 @@
+package org.lance.spark.core.slice;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Locale;
+import org.lance.spark.core.zone.FragmentInfo;
+
+/**
+ * The rows that a scan reads, out of those stored.
+ *
+ * @param notPruned why every row is read; empty if some are skipped
+ */
+public record SlicePlan(
+    List<FragmentSlices> slices, int storedFragments, long storedRows, String notPruned)
+    implements Serializable {
+
+  /** Every row of the fragments, for the given reason. */
+  public static SlicePlan everything(List<FragmentInfo> fragments, String reason) {
+    return new SlicePlan(
+        fragments.stream()
+            .filter(fragment -> fragment.physicalRows() > 0)
+            .map(FragmentSlices::whole)
+            .toList(),
+        fragments.size(),
+        fragments.stream().mapToLong(FragmentInfo::physicalRows).sum(),
+        reason);
+  }
+
+  public long sliceCount() {
+    return slices.stream().mapToLong(slice -> slice.rows().ranges().size()).sum();
+  }
+
+  public long plannedRows() {
+    return slices.stream().mapToLong(slice -> slice.rows().rowCount()).sum();
+  }
+
+  public long estimatedLiveRows() {
+    return slices.stream().mapToLong(FragmentSlices::estimatedLiveRows).sum();
+  }
+
+  /** The plan as EXPLAIN shows it. */
+  public String describe() {
+    return String.format(
+        Locale.ROOT,
+        "%d of %d rows in %d slices of %d of %d fragments%s",
+        plannedRows(),
+        storedRows,
+        sliceCount(),
+        slices.size(),
+        storedFragments,
+        notPruned.isEmpty() ? "" : " (not pruned: " + notPruned + ")");
+  }
+}

@@ -1,0 +1,95 @@
+package org.lance.spark.core.store;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.lance.spark.core.predicate.ColumnPath;
+
+/** Finds columns in a schema, and spells their names in each of the ways that Lance wants. */
+public final class Columns {
+  public static final String ROW_ID = "_rowid";
+  public static final String ROW_ADDRESS = "_rowaddr";
+
+  private static final Set<String> RESERVED =
+      Set.of(
+          ROW_ID,
+          ROW_ADDRESS,
+          "_rowoffset",
+          "_row_created_at_version",
+          "_row_last_updated_at_version");
+  private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_]+");
+
+  private Columns() {}
+
+  /** The field at a path that leads through structs. */
+  public static Optional<Field> find(Schema schema, ColumnPath path) {
+    List<Field> candidates = schema.getFields();
+    Optional<Field> found = Optional.empty();
+    for (String name : path.names()) {
+      found = candidates.stream().filter(field -> field.getName().equals(name)).findFirst();
+      candidates =
+          found
+              .filter(field -> field.getType() instanceof ArrowType.Struct)
+              .map(Field::getChildren)
+              .orElse(List.of());
+    }
+    return found;
+  }
+
+  /** Whether two fields hold the same values in the same way, at every level. */
+  public static boolean sameType(Field a, Field b) {
+    List<Field> children = a.getChildren();
+    return a.getName().equals(b.getName())
+        && a.getType().equals(b.getType())
+        && (a.isNullable() == b.isNullable())
+        && children.size() == b.getChildren().size()
+        && IntStream.range(0, children.size())
+            .allMatch(i -> sameType(children.get(i), b.getChildren().get(i)));
+  }
+
+  /** A scan returns descriptors for a blob column, and a filter on one can abort the JVM. */
+  public static boolean isBlob(Field field) {
+    Map<String, String> metadata = field.getMetadata();
+    return metadata.containsKey("lance-encoding:blob")
+        || "lance.blob.v2".equals(metadata.get("ARROW:extension:name"));
+  }
+
+  /** Refuses a top-level name that Lance would store but could not read back by name. */
+  public static void requireStorable(String name) {
+    if (name.isEmpty() || name.contains(".") || !isNameable(name) || RESERVED.contains(name)) {
+      throw new IllegalArgumentException(
+          "Lance cannot store a column named '"
+              + name
+              + "'. Rename it: a name must not be empty, hold a dot,"
+              + " a backtick or a character outside the Basic Multilingual Plane, or be one of "
+              + new TreeSet<>(RESERVED)
+              + ".");
+    }
+  }
+
+  /** Whether a name survives the way into a filter or a projection. */
+  static boolean isNameable(String name) {
+    return name.chars().noneMatch(c -> c == '`' || c == 0 || Character.isSurrogate((char) c));
+  }
+
+  /** Backticks make a name case-sensitive; double quotes would make it a string. */
+  static String inFilter(ColumnPath path) {
+    return path.names().stream().map(name -> '`' + name + '`').collect(joining("."));
+  }
+
+  /** Index calls find nothing, silently, unless exactly the names that need quotes have them. */
+  static String inIndexCall(ColumnPath path) {
+    return path.names().stream()
+        .map(name -> PLAIN.matcher(name).matches() ? name : '`' + name + '`')
+        .collect(joining("."));
+  }
+}

@@ -1,0 +1,148 @@
+package org.lance.spark.core.store;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.jspecify.annotations.Nullable;
+import org.lance.CommitBuilder;
+import org.lance.Dataset;
+import org.lance.Transaction;
+import org.lance.operation.Append;
+import org.lance.operation.Operation;
+import org.lance.operation.Overwrite;
+import org.lance.operation.UpdateConfig;
+import org.lance.operation.UpdateMap;
+
+/** Makes new versions of a table. A commit is not idempotent, so none is ever sent twice. */
+public final class Commits {
+  /** How often Lance may rebase a commit on others that came first and do not conflict. */
+  private static final int REBASES = 20;
+
+  private Commits() {}
+
+  /** Adds fragments that were written for the schema of {@code base}. */
+  public static void append(SnapshotId base, WrittenFragments written) {
+    // Lance refuses an append of nothing.
+    if (!written.fragments.isEmpty()) {
+      try (Snapshot snapshot = Snapshot.reopen(base)) {
+        commit(snapshot, Append.builder().fragments(written.fragments).build());
+      }
+    }
+  }
+
+  /** Makes a table where there is none. */
+  public static void create(
+      TableLocation location, TableDefinition table, WrittenFragments written) {
+    if (Snapshot.exists(location)) {
+      throw alreadyExists(location);
+    }
+    long version = overwrite(location, 0, table, written);
+    if (version > 1) {
+      // Lance cannot be told to refuse an existing table here, so a lost race is undone.
+      try (Snapshot winner = Snapshot.open(location, OptionalLong.of(version - 1))) {
+        winner.call(
+            "restore",
+            dataset -> {
+              dataset.restore();
+              return dataset;
+            });
+      }
+      throw alreadyExists(location);
+    }
+  }
+
+  /** Replaces a table's schema, rows and properties, keeping its history, or makes the table. */
+  public static void replace(
+      TableLocation location, TableDefinition table, WrittenFragments written) {
+    long readVersion = 0;
+    Set<String> stale = new HashSet<>();
+    Optional<Snapshot> existing = Snapshot.find(location);
+    if (existing.isPresent()) {
+      try (Snapshot snapshot = existing.get()) {
+        readVersion = snapshot.id().version();
+        stale.addAll(snapshot.definition().properties().keySet());
+        stale.removeAll(table.properties().keySet());
+      }
+    }
+    overwrite(location, readVersion, table, written);
+    // An overwrite can add properties but not remove them.
+    if (!stale.isEmpty()) {
+      changeProperties(location, Map.of(), stale);
+    }
+  }
+
+  public static void changeProperties(
+      TableLocation location, Map<String, String> set, Set<String> unset) {
+    Map<String, @Nullable String> updates = new HashMap<>(set);
+    unset.forEach(key -> updates.put(key, null));
+    try (Snapshot snapshot = Snapshot.latest(location)) {
+      commit(
+          snapshot,
+          UpdateConfig.builder()
+              .configUpdates(UpdateMap.builder().updates(updates).replace(false).build())
+              .build());
+    }
+  }
+
+  /** Deletes a table's files. */
+  public static void drop(TableLocation location) {
+    try (Snapshot table = Snapshot.latest(location)) {
+      table.call(
+          "drop",
+          dataset -> {
+            Dataset.drop(location.uri(), location.options());
+            return dataset;
+          });
+    }
+  }
+
+  private static long overwrite(
+      TableLocation location, long readVersion, TableDefinition table, WrittenFragments written) {
+    BufferAllocator allocator = LanceRuntime.allocator();
+    Overwrite.Builder operation =
+        Overwrite.builder().fragments(written.fragments).schema(table.schema());
+    if (!table.properties().isEmpty()) {
+      operation.configUpsertValues(table.properties());
+    }
+    return StoreException.attempt(
+        "commit to",
+        location,
+        () ->
+            execute(
+                new CommitBuilder(location.uri(), allocator)
+                    .storageFormat("v" + table.fileVersion().replace('.', '_'))
+                    .useStableRowIds(table.stableRowIds()),
+                location,
+                readVersion,
+                operation.build()));
+  }
+
+  private static void commit(Snapshot base, Operation operation) {
+    base.call(
+        "commit to",
+        dataset ->
+            execute(
+                new CommitBuilder(dataset), base.id().location(), base.id().version(), operation));
+  }
+
+  private static long execute(
+      CommitBuilder commit, TableLocation location, long readVersion, Operation operation) {
+    try (Transaction transaction =
+            new Transaction.Builder().readVersion(readVersion).operation(operation).build();
+        Dataset committed =
+            commit.writeParams(location.options()).maxRetries(REBASES).execute(transaction)) {
+      return committed.version();
+    }
+  }
+
+  private static StoreException alreadyExists(TableLocation location) {
+    return new StoreException(
+        "Another writer made a Lance table at "
+            + location
+            + " while this one was being written. Its rows are kept, and these are not.");
+  }
+}

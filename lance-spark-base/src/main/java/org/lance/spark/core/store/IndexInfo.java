@@ -1,0 +1,71 @@
+package org.lance.spark.core.store;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+import org.lance.index.Index;
+import org.lance.index.IndexType;
+import org.lance.schema.LanceField;
+import org.lance.spark.core.predicate.ColumnPath;
+
+/**
+ * One segment of an index.
+ *
+ * @param type null where Lance does not say
+ * @param builtOn the version of the table from which it was built
+ * @param fragments those that the segment claims to cover, live or not
+ */
+record IndexInfo(
+    String name,
+    UUID uuid,
+    @Nullable IndexType type,
+    List<ColumnPath> columns,
+    long builtOn,
+    Set<Integer> fragments) {
+  /** Present while a compaction has left the other indexes pointing at the old row addresses. */
+  private static final String DEFERRED_REMAP = "__lance_frag_reuse";
+
+  /** Uses getIndexes, since describeIndices throws while a remap is deferred. */
+  static List<IndexInfo> list(Dataset dataset) {
+    List<Index> segments = dataset.getIndexes();
+    Map<Integer, ColumnPath> paths = new HashMap<>();
+    if (!segments.isEmpty()) {
+      collectPaths(dataset.getLanceSchema().fields(), List.of(), paths);
+    }
+    return segments.stream()
+        .map(
+            index ->
+                new IndexInfo(
+                    index.name(),
+                    index.uuid(),
+                    index.indexType(),
+                    index.fields().stream().map(paths::get).filter(Objects::nonNull).toList(),
+                    index.datasetVersion(),
+                    Set.copyOf(index.fragments().orElse(List.of()))))
+        .toList();
+  }
+
+  boolean isZonemap() {
+    return type == IndexType.ZONEMAP;
+  }
+
+  boolean isDeferredRemap() {
+    return name.equals(DEFERRED_REMAP);
+  }
+
+  private static void collectPaths(
+      List<LanceField> fields, List<String> parent, Map<Integer, ColumnPath> paths) {
+    for (LanceField field : fields) {
+      List<String> names = new ArrayList<>(parent);
+      names.add(field.getName());
+      paths.put(field.getId(), new ColumnPath(names));
+      collectPaths(field.getChildren(), names, paths);
+    }
+  }
+}

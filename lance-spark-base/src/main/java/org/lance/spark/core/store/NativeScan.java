@@ -1,0 +1,66 @@
+package org.lance.spark.core.store;
+
+import java.io.IOException;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.lance.ipc.LanceScanner;
+import org.lance.ipc.ScanOptions;
+import org.lance.ipc.ScanStats;
+
+/** One scan by Lance. Its batch is the same object throughout, refilled by each {@link #next}. */
+final class NativeScan implements AutoCloseable {
+  private final TableLocation table;
+  private final LanceScanner scanner;
+  private final ArrowReader reader;
+
+  NativeScan(Snapshot snapshot, ScanOptions options) {
+    this.table = snapshot.id().location();
+    this.scanner = snapshot.call("scan", dataset -> dataset.newScan(options));
+    try {
+      this.reader = StoreException.attempt("scan", table, scanner::scanBatches);
+    } catch (RuntimeException e) {
+      closeScanner();
+      throw e;
+    }
+  }
+
+  /** An id or an address from a batch. */
+  static long idAt(FieldVector ids, int row) {
+    return ids.getDataBuffer().getLong((long) row * Long.BYTES);
+  }
+
+  boolean next() {
+    return StoreException.attempt("read", table, reader::loadNextBatch);
+  }
+
+  VectorSchemaRoot batch() {
+    return StoreException.attempt("read", table, reader::getVectorSchemaRoot);
+  }
+
+  /** Lance reports this only once the scan has been read to its end. */
+  long bytesRead() {
+    return scanner.getStats().map(ScanStats::getBytesRead).orElse(0L);
+  }
+
+  @Override
+  public void close() {
+    try {
+      reader.close();
+    } catch (IOException e) {
+      throw StoreException.of("close a scan of", table, e);
+    } finally {
+      closeScanner();
+    }
+  }
+
+  private void closeScanner() {
+    StoreException.attempt(
+        "close a scan of",
+        table,
+        () -> {
+          scanner.close();
+          return scanner;
+        });
+  }
+}

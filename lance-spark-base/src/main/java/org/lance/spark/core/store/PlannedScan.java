@@ -1,0 +1,14 @@
+package org.lance.spark.core.store;
+
+import java.io.Serializable;
+import org.lance.spark.core.slice.SlicePlan;
+
+/** The rows that a scan returns: those of one snapshot's slices that pass a filter. */
+public record PlannedScan(SnapshotId snapshot, RowFilter filter, SlicePlan slices)
+    implements Serializable {
+
+  /** An engine's scan of a Lance table, for operators that read the table by themselves. */
+  public interface Source {
+    PlannedScan planned();
+  }
+}

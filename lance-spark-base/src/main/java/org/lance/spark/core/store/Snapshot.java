@@ -1,0 +1,218 @@
+package org.lance.spark.core.store;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+import org.lance.FragmentMetadata;
+import org.lance.ManifestSummary;
+import org.lance.ReadOptions;
+import org.lance.Session;
+import org.lance.Version;
+import org.lance.schema.LanceField;
+import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.zone.FragmentInfo;
+
+/** One version of a table, open. */
+public final class Snapshot implements AutoCloseable {
+  private static final RecentValues<SnapshotId, List<FragmentInfo>> FRAGMENTS =
+      new RecentValues<>(32);
+
+  private final Dataset dataset;
+  private final SnapshotId id;
+  private final ManifestSummary summary;
+  private @Nullable Schema schema;
+  private @Nullable List<IndexInfo> indexes;
+
+  private Snapshot(TableLocation location, Dataset dataset) {
+    Version version = dataset.getVersion();
+    this.dataset = dataset;
+    this.id = new SnapshotId(location, version.getId(), version.getDataTime().toInstant());
+    this.summary = version.getManifestSummary();
+  }
+
+  /** Opens the given version, or the latest. */
+  public static Snapshot open(TableLocation location, OptionalLong version) {
+    return find(location, version, null).orElseThrow(() -> missing(location, version));
+  }
+
+  public static Snapshot latest(TableLocation location) {
+    return open(location, OptionalLong.empty());
+  }
+
+  /** Opens the latest version, if there is a table. */
+  public static Optional<Snapshot> find(TableLocation location) {
+    return find(location, OptionalLong.empty(), null);
+  }
+
+  public static boolean exists(TableLocation location) {
+    Optional<Snapshot> found = find(location);
+    found.ifPresent(Snapshot::close);
+    return found.isPresent();
+  }
+
+  /** Opens the very version on which a plan was made. */
+  public static Snapshot reopen(SnapshotId id) {
+    return reopen(id, null);
+  }
+
+  static Snapshot reopen(SnapshotId id, @Nullable Session session) {
+    OptionalLong version = OptionalLong.of(id.version());
+    Snapshot snapshot =
+        find(id.location(), version, session).orElseThrow(() -> missing(id.location(), version));
+    if (!snapshot.id.equals(id)) {
+      snapshot.close();
+      throw new StoreException(
+          "The Lance table at "
+              + id.location()
+              + " was dropped and made again after this query was planned. Run the query again.");
+    }
+    return snapshot;
+  }
+
+  private static Optional<Snapshot> find(
+      TableLocation location, OptionalLong version, @Nullable Session session) {
+    BufferAllocator allocator = LanceRuntime.allocator();
+    ReadOptions.Builder options = location.readOptions();
+    version.ifPresent(options::setVersion);
+    return StoreException.attempt(
+        "open",
+        location,
+        () -> {
+          try {
+            Dataset dataset =
+                Dataset.open()
+                    .allocator(allocator)
+                    .uri(location.uri())
+                    .readOptions(options.build())
+                    .session(session)
+                    .build();
+            return Optional.of(new Snapshot(location, dataset));
+          } catch (IllegalArgumentException e) {
+            // Lance has no exception of its own for a missing table.
+            if (String.valueOf(e.getMessage()).contains("was not found")) {
+              return Optional.empty();
+            }
+            throw e;
+          }
+        });
+  }
+
+  private static StoreException missing(TableLocation location, OptionalLong version) {
+    return new StoreException(
+        version.isEmpty()
+            ? "There is no Lance table at " + location + ". Check the path."
+            : "There is no version "
+                + version.getAsLong()
+                + " of a Lance table at "
+                + location
+                + ". It was never written, or it has been cleaned up, or the table was dropped.");
+  }
+
+  public SnapshotId id() {
+    return id;
+  }
+
+  public Schema schema() {
+    if (schema == null) {
+      requireNoDictionary(call("read the schema of", Dataset::getLanceSchema).fields());
+      schema = call("read the schema of", Dataset::getSchema);
+    }
+    return schema;
+  }
+
+  public TableDefinition definition() {
+    return new TableDefinition(
+        schema(), dataset.getConfig(), dataset.getLanceFileFormatVersion(), hasStableRowIds());
+  }
+
+  public boolean hasStableRowIds() {
+    return dataset.hasStableRowIds();
+  }
+
+  public long countRows() {
+    return call("count the rows of", Dataset::countRows);
+  }
+
+  /** The fragments; for the oldest tables, one that stands for them all. */
+  public List<FragmentInfo> fragments() {
+    return FRAGMENTS.get(
+        id,
+        () -> {
+          if (!canListFragments()) {
+            return List.of(new FragmentInfo(FragmentInfo.WHOLE_TABLE, countRows(), 0, 0));
+          }
+          return call("list the fragments of", Dataset::getFragments).stream()
+              .map(fragment -> describe(fragment.metadata()))
+              .toList();
+        });
+  }
+
+  /** Listing the fragments of a manifest that has no row counts aborts the JVM. */
+  boolean canListFragments() {
+    return summary.getTotalFragments() == 0 || summary.getTotalDataFileRows() > 0;
+  }
+
+  /** Manifests of file format 0.1 may hold wrong row counts. */
+  public boolean hasReliableRowCounts() {
+    return canListFragments()
+        && !dataset.getLanceFileFormatVersion().equals(TableDefinition.LEGACY_FILES);
+  }
+
+  /** Each segment of each index. */
+  List<IndexInfo> indexes() {
+    if (indexes == null) {
+      indexes = call("list the indexes of", IndexInfo::list);
+    }
+    return indexes;
+  }
+
+  /** Whether a compaction may have moved rows that a segment still names by their old addresses. */
+  boolean awaitsRemap(IndexInfo segment) {
+    return indexes().stream()
+        .anyMatch(index -> index.isDeferredRemap() && segment.builtOn() <= index.builtOn());
+  }
+
+  List<IndexInfo> indexesOn(ColumnPath column) {
+    return indexes().stream().filter(index -> index.columns().contains(column)).toList();
+  }
+
+  <T> T call(String action, Function<Dataset, T> call) {
+    return StoreException.attempt(action, id.location(), () -> call.apply(dataset));
+  }
+
+  @Override
+  public void close() {
+    dataset.close();
+  }
+
+  /** Lance's Arrow schema passes a dictionary's codes off as the column's values. */
+  private void requireNoDictionary(List<LanceField> fields) {
+    for (LanceField field : fields) {
+      if (field.getLogicalType().startsWith("dict:")) {
+        throw new StoreException(
+            "The column "
+                + field.getName()
+                + " of the Lance table at "
+                + id.location()
+                + " is dictionary-encoded, which this connector cannot read. Write it as plain"
+                + " values.");
+      }
+      requireNoDictionary(field.getChildren());
+    }
+  }
+
+  private static FragmentInfo describe(FragmentMetadata fragment) {
+    long bytes =
+        fragment.getFiles().stream()
+            .mapToLong(file -> Objects.requireNonNullElse(file.getFileSizeBytes(), 0L))
+            .sum();
+    return new FragmentInfo(
+        fragment.getId(), fragment.getPhysicalRows(), fragment.getNumDeletions(), bytes);
+  }
+}

@@ -1,0 +1,6 @@
+package org.lance.spark.core.store;
+
+/** An engine's handle on a Lance table, for statements that work on the table itself. */
+public interface StoredTable {
+  TableLocation location();
+}

@@ -1,0 +1,22 @@
+package org.lance.spark.core.zone;
+
+import java.io.Serializable;
+
+/**
+ * A fragment, as the manifest lists it.
+ *
+ * @param physicalRows the rows in its files, deleted ones included; all offsets count these
+ */
+public record FragmentInfo(int id, long physicalRows, long deletedRows, long bytes)
+    implements Serializable {
+  /** The id that stands for the whole of a table whose fragments cannot be listed. */
+  public static final int WHOLE_TABLE = -1;
+
+  public long liveRows() {
+    return physicalRows - deletedRows;
+  }
+
+  public RowRanges allRows() {
+    return RowRanges.of(0, physicalRows);
+  }
+}

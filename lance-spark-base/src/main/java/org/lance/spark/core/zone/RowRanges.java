@@ -1,0 +1,94 @@
+package org.lance.spark.core.zone;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A set of a fragment's physical rows, as sorted ranges that neither overlap nor touch. */
+public record RowRanges(List<RowRange> ranges) implements Serializable {
+  public static final RowRanges NONE = new RowRanges(List.of());
+
+  public RowRanges {
+    ranges = merged(ranges);
+  }
+
+  public static RowRanges of(long start, long end) {
+    return new RowRanges(List.of(new RowRange(start, end)));
+  }
+
+  public boolean isEmpty() {
+    return ranges.isEmpty();
+  }
+
+  public long rowCount() {
+    long rows = 0;
+    for (RowRange range : ranges) {
+      rows += range.length();
+    }
+    return rows;
+  }
+
+  public RowRanges union(RowRanges other) {
+    return new RowRanges(Stream.concat(ranges.stream(), other.ranges.stream()).toList());
+  }
+
+  public RowRanges intersect(RowRanges other) {
+    List<RowRange> shared = new ArrayList<>();
+    int mine = 0;
+    int theirs = 0;
+    while (mine < ranges.size() && theirs < other.ranges.size()) {
+      RowRange a = ranges.get(mine);
+      RowRange b = other.ranges.get(theirs);
+      shared.add(new RowRange(Math.max(a.start(), b.start()), Math.min(a.end(), b.end())));
+      if (a.end() < b.end()) {
+        mine++;
+      } else {
+        theirs++;
+      }
+    }
+    return new RowRanges(shared);
+  }
+
+  /** The same rows, in order, as pieces of at most {@code maxRows} each. */
+  public List<RowRanges> cut(long maxRows) {
+    List<RowRanges> pieces = new ArrayList<>();
+    List<RowRange> piece = new ArrayList<>();
+    long room = maxRows;
+    for (RowRange range : ranges) {
+      long start = range.start();
+      while (start < range.end()) {
+        long taken = Math.min(room, range.end() - start);
+        piece.add(new RowRange(start, start + taken));
+        start += taken;
+        room -= taken;
+        if (room == 0) {
+          pieces.add(new RowRanges(piece));
+          piece.clear();
+          room = maxRows;
+        }
+      }
+    }
+    if (!piece.isEmpty()) {
+      pieces.add(new RowRanges(piece));
+    }
+    return pieces;
+  }
+
+  private static List<RowRange> merged(List<RowRange> ranges) {
+    List<RowRange> sorted = new ArrayList<>(ranges);
+    sorted.removeIf(range -> range.length() <= 0);
+    sorted.sort(Comparator.comparingLong(RowRange::start));
+    List<RowRange> merged = new ArrayList<>();
+    for (RowRange range : sorted) {
+      int last = merged.size() - 1;
+      if (last < 0 || merged.get(last).end() < range.start()) {
+        merged.add(range);
+      } else if (merged.get(last).end() < range.end()) {
+        merged.set(last, new RowRange(merged.get(last).start(), range.end()));
+      }
+    }
+    return List.copyOf(merged);
+  }
+}

@@ -1,0 +1,97 @@
+package org.lance.spark;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final String ROOT = "org.lance.spark";
+
+  /** A package may import only from the rows above its own. */
+  private static final List<List<String>> ROWS =
+      List.of(
+          List.of(".core.predicate"),
+          List.of(".core.zone"),
+          List.of(".core.slice", ".core.partition"),
+          List.of(".core.knn"),
+          List.of(".core.store"),
+          List.of(".catalyst", ".config", ".convert"),
+          List.of(".read", ".write", ".join", ".command"),
+          List.of(".catalog"),
+          List.of("", ".extensions", ".knn", ".knn.extensions"));
+
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages(ROOT);
+
+  @Test
+  void aPackageImportsOnlyFromTheRowsAboveIt() {
+    for (int row = 0; row < ROWS.size(); row++) {
+      for (String name : ROWS.get(row)) {
+        String[] forbidden =
+            packages(ROWS.subList(row, ROWS.size()))
+                .filter(other -> !other.equals(ROOT + name))
+                .toArray(String[]::new);
+        noClasses()
+            .that()
+            .resideInAPackage(ROOT + name)
+            .should()
+            .dependOnClassesThat()
+            .resideInAnyPackage(forbidden)
+            .allowEmptyShould(name.equals(".knn.extensions"))
+            .check(PRODUCT);
+      }
+    }
+  }
+
+  @Test
+  void everyPackageHasARow() {
+    classes().should().resideInAnyPackage(packages(ROWS).toArray(String[]::new)).check(PRODUCT);
+  }
+
+  @Test
+  void theCoreKnowsNoEngine() {
+    noClasses()
+        .that()
+        .resideInAPackage(ROOT + ".core..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.spark..", "scala..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void onlyTheStoreCallsLance() {
+    DescribedPredicate<JavaClass> lanceCore =
+        JavaClass.Predicates.resideInAPackage("org.lance..")
+            .and(JavaClass.Predicates.resideOutsideOfPackage(ROOT + ".."));
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(ROOT + ".core.store")
+        .should()
+        .dependOnClassesThat(lanceCore)
+        .check(PRODUCT);
+    noClasses()
+        .that()
+        .resideInAPackage(ROOT + ".core..")
+        .and()
+        .resideOutsideOfPackage(ROOT + ".core.store")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.apache.arrow..")
+        .check(PRODUCT);
+  }
+
+  private static Stream<String> packages(List<List<String>> rows) {
+    return rows.stream().flatMap(List::stream).map(name -> ROOT + name);
+  }
+}

@@ -1,0 +1,152 @@
+package org.lance.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.testing.Results;
+import org.lance.spark.testing.SparkSuite;
+
+class CatalogTest extends SparkSuite {
+  @Test
+  void namespacesHoldTables() {
+    sql("CREATE NAMESPACE db COMMENT 'sales'");
+    sql("CREATE NAMESPACE db.inner");
+    sql("CREATE TABLE db.t (id INT)");
+    sql("CREATE TABLE db.inner.u AS SELECT 1 AS one");
+    assertThat(rows("SHOW NAMESPACES")).containsExactly("[db]");
+    assertThat(rows("SHOW NAMESPACES IN db")).containsExactly("[db.inner]");
+    assertThat(rows("SHOW TABLES IN db")).containsExactly("[db,t,false]");
+    assertThat(rows("DESCRIBE NAMESPACE db")).contains("[Comment,sales]");
+    assertThat(rows("SELECT * FROM lance.db.inner.u")).containsExactly("[1]");
+    assertRefused("CREATE NAMESPACE db", "SCHEMA_ALREADY_EXISTS");
+    assertRefused("CREATE TABLE missing.t (id INT)", "SCHEMA_NOT_FOUND");
+    assertRefused("DROP NAMESPACE db", "SCHEMA_NOT_EMPTY");
+    sql("DROP NAMESPACE db CASCADE");
+    assertThat(rows("SHOW NAMESPACES")).isEmpty();
+  }
+
+  @Test
+  void aTableFromCreateToDrop() {
+    sql(
+        "CREATE TABLE t (id INT NOT NULL COMMENT 'the key', name VARCHAR(9)) USING lance COMMENT"
+            + " 'people' TBLPROPERTIES ('team' = 'search')");
+    sql("INSERT INTO t VALUES (1, 'a'), (2, NULL)");
+    sql("INSERT INTO t SELECT id + 2, name FROM t");
+    assertThat(rows("SELECT * FROM t")).containsExactly("[1,a]", "[2,null]", "[3,a]", "[4,null]");
+    assertThat(rows("SELECT id FROM t VERSION AS OF 2")).containsExactly("[1]", "[2]");
+    assertThat(rows("DESCRIBE EXTENDED t"))
+        .contains("[id,int,the key]", "[Comment,people,]", "[Provider,lance,]");
+    assertRefused("INSERT INTO t VALUES (NULL, 'b')", "ull");
+    assertRefused("CREATE TABLE t (id INT)", "TABLE_OR_VIEW_ALREADY_EXISTS");
+    sql("INSERT OVERWRITE t VALUES (9, 'z')");
+    assertThat(rows("SELECT * FROM t")).containsExactly("[9,z]");
+    assertThat(rows("SHOW TBLPROPERTIES t")).containsExactly("[team,search]");
+    sql("DROP TABLE t");
+    assertThat(Path.of(pathOf("t"))).doesNotExist();
+    assertRefused("SELECT * FROM t", "TABLE_OR_VIEW_NOT_FOUND");
+  }
+
+  @Test
+  void propertiesAreStoredInTheTable() {
+    sql("CREATE TABLE t (id INT) TBLPROPERTIES ('a' = '1', 'b' = '2')");
+    sql("ALTER TABLE t SET TBLPROPERTIES ('c' = '3')");
+    sql("ALTER TABLE t UNSET TBLPROPERTIES ('a')");
+    assertThat(otherWriter("t").<Map<String, String>>call(table -> table.getConfig()))
+        .isEqualTo(Map.of("b", "2", "c", "3"));
+    assertRefused(
+        "ALTER TABLE t SET TBLPROPERTIES ('enable_stable_row_ids' = 'true')",
+        "fixed when a table is made");
+    assertRefused(
+        "ALTER TABLE t SET TBLPROPERTIES ('storage.secret_access_key' = 'x')",
+        "looks like a credential");
+    assertRefused(
+        "CREATE TABLE u (id INT) OPTIONS ('aws_session_token' = 'x')", "looks like a credential");
+  }
+
+  @Test
+  void createAsSelectIsOneCommitOrNothing() {
+    assertRefused(
+        "CREATE TABLE t AS SELECT IF(id = 5, raise_error('boom'), id) AS id FROM range(9)", "boom");
+    assertThat(rows("SHOW TABLES")).isEmpty();
+    sql("CREATE TABLE t TBLPROPERTIES ('old' = '1') AS SELECT id FROM range(9)");
+    assertThat(otherWriter("t").version()).isEqualTo(1);
+    assertRefused(
+        "CREATE OR REPLACE TABLE t AS SELECT IF(id = 5, raise_error('boom'), id) AS id FROM"
+            + " range(9)",
+        "boom");
+    sql(
+        "CREATE OR REPLACE TABLE t TBLPROPERTIES ('new' = '2') AS SELECT map(1, count(*)) AS m FROM"
+            + " t");
+    assertThat(rows("SELECT m[1] FROM t")).containsExactly("[9]");
+    assertThat(rows("SHOW TBLPROPERTIES t")).containsExactly("[new,2]");
+  }
+
+  @Test
+  void aPathIsATable() {
+    String table = "lance.`" + folder.resolve("elsewhere/t") + "`";
+    sql("CREATE TABLE %s AS SELECT 1 AS id", table);
+    sql("INSERT INTO %s VALUES (2)", table);
+    assertThat(rows("SELECT * FROM %s", table)).containsExactly("[1]", "[2]");
+    assertThat(spark.read().format("lance").load(folder.resolve("elsewhere/t").toString()).count())
+        .isEqualTo(2);
+  }
+
+  @Test
+  void droppingAPathThatIsNoTableDeletesNothing() throws IOException {
+    Path file =
+        Files.writeString(
+            Files.createDirectory(folder.resolve("notes")).resolve("keep.txt"), "mine");
+    sql("DROP TABLE IF EXISTS lance.`%s`", file.getParent());
+    assertThat(file).exists();
+  }
+
+  @Test
+  void aCacheAndAViewFollowInserts() {
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    spark.table("t").createOrReplaceTempView("v");
+    sql("CACHE TABLE t");
+    sql("INSERT INTO t VALUES (2)");
+    sql("INSERT INTO t VALUES (3)");
+    assertThat(rows("SELECT * FROM v")).hasSize(3);
+    assertThat(Results.plan(spark.table("t"))).contains("InMemory");
+    assertThat(spark.table("t").count()).isEqualTo(3);
+  }
+
+  @Test
+  void catalogOptionsPlaceAndShapeNewTables() {
+    sql("CREATE NAMESPACE outer_ns");
+    set("spark.sql.catalog.flat", "org.lance.spark.LanceNamespaceSparkCatalog");
+    Map.of(
+            "impl",
+            "dir",
+            "root",
+            folder,
+            "single_level_ns",
+            true,
+            "parent",
+            "outer_ns",
+            "file_format_version",
+            "2.2")
+        .forEach((key, value) -> set("spark.sql.catalog.flat." + key, value));
+    sql("CREATE TABLE flat.default.t AS SELECT 1 AS id");
+    assertThat(rows("SHOW NAMESPACES IN flat")).containsExactly("[default]");
+    assertThat(rows("SHOW TBLPROPERTIES outer_ns.t")).containsExactly("[file_format_version,2.2]");
+  }
+
+  @Test
+  void whatIsNotSupportedIsRefused() {
+    sql("CREATE TABLE t (id INT)");
+    assertRefused("ALTER TABLE t ADD COLUMN b INT", "Only the properties");
+    assertRefused("ALTER TABLE t RENAME TO u", "cannot rename");
+    assertRefused(
+        "CREATE TABLE u (id INT) LOCATION '" + folder + "/u'", "LOCATION is not supported");
+    assertRefused("CREATE TABLE u (id INT) USING parquet", "only Lance tables");
+    assertRefused("CREATE TABLE `a$b` (id INT)", "cannot hold the name");
+    set("spark.sql.catalog.bare", "org.lance.spark.LanceNamespaceSparkCatalog");
+    assertRefused("SHOW TABLES IN bare", "Set spark.sql.catalog.bare.root");
+  }
+}

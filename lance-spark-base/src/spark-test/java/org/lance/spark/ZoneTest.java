@@ -1,0 +1,139 @@
+package org.lance.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.lance.spark.testing.Results;
+import org.lance.spark.testing.SparkSuite;
+
+class ZoneTest extends SparkSuite {
+  private static final String STABLE = "'enable_stable_row_ids' = 'true'";
+
+  private void zonemap(String column, int rowsPerZone) {
+    sql(
+        "ALTER TABLE t CREATE INDEX %1$s_zones USING zonemap (%1$s) WITH (rows_per_zone = %2$d)",
+        column, rowsPerZone);
+  }
+
+  private long planned(String filter) {
+    return Results.plannedRows(assertAsSpark("t", "SELECT * FROM $t WHERE " + filter));
+  }
+
+  private void insert(String query) {
+    sql("INSERT INTO t " + query);
+    spark.table("plain_t").union(sql(query)).createOrReplaceTempView("plain_t");
+  }
+
+  private void delete(String filter) {
+    otherWriter("t").delete(filter);
+    spark.table("plain_t").where("NOT (" + filter + ")").createOrReplaceTempView("plain_t");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "false,true", "true,false", "true,true"})
+  void aThousandthOfAFragmentCostsUnderThreePercentOfItsBytes(
+      boolean stableRowIds, boolean deletions) {
+    tableAndView(
+        "t",
+        stableRowIds ? STABLE : "",
+        "SELECT id, xxhash64(id) AS noise, id % 13 AS m FROM range(900000)");
+    if (deletions) {
+      delete("m = 0");
+    }
+    sql("ALTER TABLE t CREATE INDEX z USING zonemap (id)");
+    Dataset<Row> range = assertAsSpark("t", "SELECT * FROM $t WHERE id >= 450000 AND id < 450900");
+    assertThat(Results.plan(range)).contains("of 900000 rows in 1 slices of 1 of 1 fragments");
+    assertThat(Results.plannedRows(range)).isLessThan(18_000);
+    Dataset<Row> all = assertAsSpark("t", "SELECT max(id), max(noise), max(m) FROM $t");
+    assertThat(Results.bytesRead(range)).isPositive().isLessThan(Results.bytesRead(all) * 3 / 100);
+  }
+
+  @Test
+  void andIntersectsAndOrUnitesAcrossZoneSizes() {
+    tableAndView("t", "", "SELECT id AS a, 999 - id AS b, id % 2 AS c FROM range(1000)");
+    zonemap("a", 100);
+    zonemap("b", 30);
+    assertThat(planned("a >= 150 AND b >= 790")).isEqualTo(110);
+    assertThat(planned("a = 5 OR b = 5")).isEqualTo(110);
+    assertThat(planned("NOT (a >= 100)")).isEqualTo(100);
+    assertThat(planned("a = 5 AND c = 1")).isEqualTo(100);
+    assertThat(planned("a > 5000")).isZero();
+    assertThat(planned("a = 5 OR c = 1")).isEqualTo(1000);
+    assertThat(Results.plan(sql("SELECT * FROM t WHERE a = 5 OR c = 1")))
+        .contains("not pruned: no usable zonemap on c");
+    set("spark.lance.slices.enabled", false);
+    assertThat(planned("a = 5")).isEqualTo(1000);
+  }
+
+  @Test
+  void aFragmentWithoutZonesIsKeptWholeAndAlone() {
+    tableAndView("t", "", "SELECT id AS v FROM range(1000)");
+    zonemap("v", 100);
+    insert("SELECT id FROM range(5000, 5050, 1, 1)");
+    assertThat(planned("v = 5007")).isEqualTo(50);
+    assertThat(planned("v = 7")).isEqualTo(150);
+  }
+
+  @Test
+  void listedColumnsKeepTheirZonemapsByThemselves() {
+    tableAndView("t", "'lance.zonemap.columns' = 'v'", "SELECT id AS v FROM range(100)");
+    insert("SELECT id FROM range(100, 150, 1, 1)");
+    insert("SELECT id FROM range(150, 160, 1, 1)");
+    assertThat(planned("v = 120")).isEqualTo(50);
+    assertThat(otherWriter("t").<Integer>call(table -> table.getIndexes().size())).isEqualTo(1);
+    assertRefused("ALTER TABLE t SET TBLPROPERTIES ('lance.zonemap.columns' = 'w')", "no column w");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "CAST(%s AS TINYINT)",
+        "CAST(%s AS SMALLINT)",
+        "CAST(%s AS INT)",
+        "CAST(%s AS FLOAT)",
+        "date_from_unix_date(%s)",
+        "timestamp_seconds(%s)",
+        "lpad(%s, 3, '0')"
+      })
+  void prunesEveryTypeWithBounds(String value) {
+    tableAndView("t", "", "SELECT " + value.formatted("CAST(id AS INT)") + " AS v FROM range(100)");
+    zonemap("v", 10);
+    assertThat(planned("v = " + value.formatted("1"))).isEqualTo(10);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CAST(%s AS DECIMAL(9,2))", "CAST(CAST(%s AS STRING) AS BINARY)"})
+  void keepsEveryRowOfATypeWithoutBounds(String value) {
+    tableAndView("t", "", "SELECT " + value.formatted("id") + " AS v FROM range(100)");
+    zonemap("v", 10);
+    assertThat(planned("v = " + value.formatted("1"))).isEqualTo(100);
+  }
+
+  @Test
+  void stringsAreOrderedByTheirBytes() {
+    tableAndView("t", "", "SELECT * FROM VALUES ('a'), ('～'), ('😀') AS t(s)");
+    zonemap("s", 1);
+    assertThat(planned("s > '～'")).isEqualTo(1);
+    assertThat(planned("s >= '～' AND s <= '😀'")).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,false", "false,true", "true,false"})
+  void compactionByAnotherWriterLosesNoRows(boolean stableRowIds, boolean deferIndexRemap) {
+    tableAndView(
+        "t", stableRowIds ? STABLE : "", "SELECT IF(id = 3, NULL, id) AS v FROM range(100)");
+    insert("SELECT id FROM range(100, 300, 1, 2)");
+    zonemap("v", 10);
+    assertThat(planned("v = 250")).isEqualTo(10);
+    otherWriter("t").compact(deferIndexRemap);
+    assertThat(planned("v IS NULL")).isEqualTo(300);
+    assertThat(planned("v = 6")).isEqualTo(300);
+    sql("ALTER TABLE t SET TBLPROPERTIES ('lance.zonemap.columns' = 'v')");
+    assertThat(planned("v = 250")).isLessThanOrEqualTo(300);
+  }
+}

@@ -1,0 +1,50 @@
+package org.lance.spark.cluster;
+
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.lance.spark.knn.LanceKnn;
+
+/** A user's job, which {@link BundleIT} submits with nothing but the bundle beside it. */
+public final class ClusterJob {
+  private ClusterJob() {}
+
+  public static void main(String[] arguments) {
+    SparkSession spark = SparkSession.builder().getOrCreate();
+    spark
+        .range(0, 2000, 1, 4)
+        .selectExpr(
+            "id",
+            "CAST(id % 4 AS INT) AS part",
+            "concat('s', id) AS s",
+            "array(CAST(id AS FLOAT), 1F) AS v")
+        .write()
+        .format("lance")
+        .option("v.arrow.fixed-size-list.size", 2)
+        .partitionBy("part")
+        .save(arguments[0] + "/docs.lance");
+    spark.sql("CREATE TABLE lance.copy AS SELECT * FROM lance.docs WHERE id < 100");
+    spark.sql("ALTER TABLE lance.docs CREATE INDEX i USING ivf_flat (v)");
+    Dataset<Row> nearest =
+        LanceKnn.kNearestJoin(spark.table("lance.copy").select("v"), spark.table("lance.docs"))
+            .on("v", "v")
+            .k(1)
+            .strategy("batched")
+            .join();
+    System.out.println("dataframe join: " + nearest.selectExpr("sum(id)", "max(s)").first());
+    if (spark.conf().get("spark.sql.extensions").contains("Knn")) {
+      Dataset<Row> query =
+          spark.sql(
+              "SELECT sum(d.id) FROM lance.copy q JOIN lance.docs d APPROX NEAREST 1 BY DISTANCE"
+                  + " vector_l2_distance(q.v, d.v)");
+      System.out.println(
+          "sql join: "
+              + query.first()
+              + " "
+              + query.queryExecution().executedPlan().toString().contains("LanceNearestJoin"));
+    }
+    System.out.println(
+        "executors: " + spark.sparkContext().statusStore().executorList(false).size());
+    spark.stop();
+  }
+}

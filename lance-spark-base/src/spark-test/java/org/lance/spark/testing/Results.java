@@ -1,0 +1,90 @@
+package org.lance.spark.testing;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.exchange.Exchange;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.core.knn.Counter;
+
+/** What a query gave: its rows, its plan and its metrics. */
+public final class Results {
+  private Results() {}
+
+  public static List<String> rows(Dataset<Row> query) {
+    return query.collectAsList().stream().map(Results::text).sorted().toList();
+  }
+
+  public static String plan(Dataset<?> query) {
+    return query.queryExecution().executedPlan().toString();
+  }
+
+  /** The operators of the plan; once the query has run, those that ran. */
+  public static List<SparkPlan> operators(Dataset<?> query) {
+    return operators(query.queryExecution().executedPlan()).toList();
+  }
+
+  public static long exchanges(Dataset<?> query) {
+    return operators(query).stream().filter(Exchange.class::isInstance).count();
+  }
+
+  /** A metric's sum over the operators of a query that has run. */
+  public static long metric(Dataset<?> query, String name) {
+    return operators(query).stream()
+        .map(operator -> operator.metrics().get(name))
+        .filter(metric -> metric.isDefined())
+        .mapToLong(metric -> metric.get().value())
+        .sum();
+  }
+
+  public static long counter(Dataset<?> query, Counter counter) {
+    return metric(query, counter.key());
+  }
+
+  public static long bytesRead(Dataset<?> query) {
+    return metric(query, "lanceBytesRead");
+  }
+
+  /** The rows that EXPLAIN says the query's first scan reads. */
+  public static long plannedRows(Dataset<?> query) {
+    Matcher planned = Pattern.compile("planned: (\\d+) of").matcher(plan(query));
+    assertThat(planned.find()).as(plan(query)).isTrue();
+    return Long.parseLong(planned.group(1));
+  }
+
+  private static Stream<SparkPlan> operators(SparkPlan plan) {
+    if (plan instanceof AdaptiveSparkPlanExec adaptive) {
+      return operators(adaptive.executedPlan());
+    }
+    if (plan instanceof QueryStageExec stage) {
+      return operators(stage.plan());
+    }
+    return Stream.concat(
+        Stream.of(plan), Scala.toJava(plan.children()).stream().flatMap(Results::operators));
+  }
+
+  private static String text(Object value) {
+    if (value instanceof Row row) {
+      return IntStream.range(0, row.size())
+          .mapToObj(i -> text(row.get(i)))
+          .collect(joining(",", "[", "]"));
+    }
+    if (value instanceof scala.collection.Seq<?> list) {
+      return Scala.toJava(list).stream().map(Results::text).toList().toString();
+    }
+    return value instanceof byte[] bytes
+        ? "0x" + HexFormat.of().formatHex(bytes)
+        : String.valueOf(value);
+  }
+}

@@ -1,0 +1,116 @@
+package org.lance.spark.testing;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.lance.spark.core.store.LanceRuntime;
+
+/** Gives each test a session of its own, whose current catalog is a Lance directory of its own. */
+public abstract class SparkSuite {
+  private static final SparkSession ROOT =
+      SparkSession.builder()
+          .master("local[2]")
+          .config("spark.ui.enabled", "false")
+          .config("spark.driver.host", "127.0.0.1")
+          .config("spark.sql.shuffle.partitions", "2")
+          .config("spark.sql.session.timeZone", "UTC")
+          .config("spark.sql.warehouse.dir", "target/warehouse")
+          .config("spark.sql.artifact.isolation.enabled", "false")
+          .config("spark.sql.extensions", Extensions.ALL)
+          .getOrCreate();
+
+  @TempDir protected Path folder;
+  protected SparkSession spark;
+
+  @BeforeEach
+  void startSession() {
+    spark = ROOT.newSession();
+    SparkSession.setActiveSession(spark);
+    set("spark.sql.catalog.lance", "org.lance.spark.LanceNamespaceSparkCatalog");
+    set("spark.sql.catalog.lance.root", folder.toString());
+    set("spark.sql.defaultCatalog", "lance");
+  }
+
+  @AfterEach
+  void leavesNoArrowMemory() throws InterruptedException {
+    spark.sharedState().cacheManager().clearCache();
+    // The tasks of a failed or cancelled job may still be closing.
+    for (int i = 0; i < 100 && LanceRuntime.allocator().getAllocatedMemory() > 0; i++) {
+      Thread.sleep(50);
+    }
+    assertThat(LanceRuntime.allocator().getAllocatedMemory()).as("Arrow bytes in use").isZero();
+  }
+
+  protected final void set(String key, Object value) {
+    spark.conf().set(key, value.toString());
+  }
+
+  protected final Dataset<Row> sql(String statement, Object... arguments) {
+    return spark.sql(arguments.length == 0 ? statement : statement.formatted(arguments));
+  }
+
+  /** The rows of a query as sorted text. */
+  protected final List<String> rows(String query, Object... arguments) {
+    return Results.rows(sql(query, arguments));
+  }
+
+  /** The folder of a table in the catalog's top namespace. */
+  protected final String pathOf(String table) {
+    return folder.resolve(table + ".lance").toString();
+  }
+
+  /** Lance itself, to play another writer. */
+  protected final OtherWriter otherWriter(String table) {
+    return new OtherWriter(pathOf(table));
+  }
+
+  /** Makes a Lance table of one fragment, and a view {@code plain_<table>} of the same rows. */
+  protected final void tableAndView(String table, String properties, String query) {
+    sql(query).coalesce(1).localCheckpoint().createOrReplaceTempView("plain_" + table);
+    sql(
+        "CREATE TABLE "
+            + table
+            + (properties.isEmpty() ? "" : " TBLPROPERTIES (" + properties + ")")
+            + " AS SELECT * FROM plain_"
+            + table);
+  }
+
+  /** Runs a query on a table and on its plain view, with {@code $t} standing for either. */
+  protected final Dataset<Row> assertAsSpark(String table, String query) {
+    Dataset<Row> ours = sql(query.replace("$t", table));
+    assertThat(Results.rows(ours))
+        .as("%.200s", query)
+        .isEqualTo(rows(query.replace("$t", "plain_" + table)));
+    return ours;
+  }
+
+  protected final void assertRefused(String statement, String... phrases) {
+    assertFails(() -> sql(statement).collectAsList(), phrases);
+  }
+
+  protected static void assertFails(Runnable action, String... phrases) {
+    assertThatThrownBy(action::run)
+        .satisfies(
+            failure ->
+                assertThat(
+                        Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                            .map(Throwable::getMessage)
+                            .collect(joining("\n")))
+                    .contains(phrases));
+  }
+
+  protected final boolean isSpark3() {
+    return spark.version().startsWith("3.");
+  }
+}

@@ -1,0 +1,139 @@
+package org.lance.spark;
+
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableProvider;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalog.LanceTable;
+import org.lance.spark.catalog.PathWrites;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.ReadOptions;
+import org.lance.spark.core.store.Snapshot;
+
+/** {@code format("lance")}: Lance tables by path, with no catalog. */
+public final class LanceSparkDataSource
+    implements TableProvider, CreatableRelationProvider, DataSourceRegister {
+  /** Spark makes a source for each read, and asks it first for the schema, then for the table. */
+  private @Nullable LanceTable loaded;
+
+  @Override
+  public String shortName() {
+    return "lance";
+  }
+
+  /** A write brings its own schema, and its table need not exist. */
+  @Override
+  public boolean supportsExternalMetadata() {
+    return true;
+  }
+
+  @Override
+  public StructType inferSchema(CaseInsensitiveStringMap options) {
+    loaded = load(options);
+    return loaded.schema();
+  }
+
+  @Override
+  public Table getTable(
+      StructType schema, Transform[] partitioning, Map<String, String> properties) {
+    LanceTable table = loaded;
+    loaded = null;
+    return table != null
+        ? table
+        : new WithGivenSchema(schema, new CaseInsensitiveStringMap(properties));
+  }
+
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> parameters,
+      Dataset<Row> rows) {
+    Map<String, String> options = new HashMap<>();
+    Scala.toJava(parameters).forEach(option -> options.put(option._1(), option._2()));
+    PathWrites.save(rows, mode, options);
+    return new BaseRelation() {
+      @Override
+      public SQLContext sqlContext() {
+        return context;
+      }
+
+      @Override
+      public StructType schema() {
+        return rows.schema();
+      }
+    };
+  }
+
+  private static LanceTable load(CaseInsensitiveStringMap options) {
+    OptionalLong version = new ReadOptions(options).version();
+    try (Snapshot snapshot = Snapshot.open(PathWrites.locationOf(options), version)) {
+      return LanceTable.atPath(snapshot, version);
+    }
+  }
+
+  /** The table of a write, which never scans it, or of a read that names its own columns. */
+  private static final class WithGivenSchema implements SupportsRead {
+    private final StructType schema;
+    private final CaseInsensitiveStringMap options;
+
+    WithGivenSchema(StructType schema, CaseInsensitiveStringMap options) {
+      this.schema = schema;
+      this.options = options;
+    }
+
+    @Override
+    public String name() {
+      return PathWrites.locationOf(options).toString();
+    }
+
+    @Override
+    public StructType schema() {
+      return schema;
+    }
+
+    @Override
+    public Set<TableCapability> capabilities() {
+      return EnumSet.of(TableCapability.BATCH_READ);
+    }
+
+    @Override
+    public ScanBuilder newScanBuilder(CaseInsensitiveStringMap readOptions) {
+      LanceTable table = load(options);
+      for (StructField given : schema.fields()) {
+        if (Arrays.stream(table.schema().fields())
+            .noneMatch(
+                stored ->
+                    stored.name().equals(given.name())
+                        && stored.dataType().sameType(given.dataType()))) {
+          throw new IllegalArgumentException(
+              "The table at "
+                  + name()
+                  + " has no column "
+                  + given.toDDL()
+                  + ". Leave schema() out: a Lance table has its own.");
+        }
+      }
+      return table.newScanBuilder(readOptions);
+    }
+  }
+}

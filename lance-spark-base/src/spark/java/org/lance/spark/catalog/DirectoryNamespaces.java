@@ -1,0 +1,140 @@
+package org.lance.spark.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.store.Directory;
+import org.lance.spark.core.store.Options;
+
+/** The namespaces of a Lance directory, as the part of a Spark catalog that has no tables in it. */
+public abstract class DirectoryNamespaces implements SupportsNamespaces {
+  private static final String SINGLE_LEVEL = "default";
+
+  private String name = "";
+  private @Nullable Directory directory;
+  private List<String> parent = List.of();
+  private boolean singleLevel;
+
+  @Override
+  public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    String prefix = "spark.sql.catalog." + catalogName + ".";
+    String impl = options.getOrDefault("impl", "dir");
+    if (!impl.equals("dir")) {
+      throw Options.invalid(prefix + "impl", impl, "dir");
+    }
+    if (!options.containsKey("root")) {
+      throw new IllegalArgumentException(
+          "Set " + prefix + "root to the folder that holds the catalog's tables.");
+    }
+    this.name = catalogName;
+    this.singleLevel =
+        Options.flag(prefix + "single_level_ns", options.getOrDefault("single_level_ns", "false"));
+    if (options.containsKey("parent")) {
+      this.parent =
+          List.of(
+              options
+                  .get("parent")
+                  .split(Pattern.quote(options.getOrDefault("parent_delimiter", ".")), -1));
+    }
+    this.directory = new Directory(options.get("root"), options);
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String[] defaultNamespace() {
+    return singleLevel ? new String[] {SINGLE_LEVEL} : new String[0];
+  }
+
+  @Override
+  public String[][] listNamespaces() throws NoSuchNamespaceException {
+    return singleLevel ? new String[][] {{SINGLE_LEVEL}} : listNamespaces(new String[0]);
+  }
+
+  @Override
+  public String[][] listNamespaces(String[] namespace) throws NoSuchNamespaceException {
+    return directory().listNamespaces(existing(namespace)).stream()
+        .map(
+            child ->
+                Stream.concat(Arrays.stream(namespace), Stream.of(child)).toArray(String[]::new))
+        .toArray(String[][]::new);
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(String[] namespace)
+      throws NoSuchNamespaceException {
+    return directory()
+        .describeNamespace(idOf(namespace))
+        .orElseThrow(() -> new NoSuchNamespaceException(namespace));
+  }
+
+  @Override
+  public void createNamespace(String[] namespace, Map<String, String> metadata)
+      throws NamespaceAlreadyExistsException {
+    if (namespaceExists(namespace)) {
+      throw new NamespaceAlreadyExistsException(namespace);
+    }
+    directory().createNamespace(idOf(namespace), TableDeclaration.storable(metadata));
+  }
+
+  @Override
+  public void alterNamespace(String[] namespace, NamespaceChange... changes) {
+    throw new UnsupportedOperationException(
+        "A Lance directory fixes a namespace's properties when it is made.");
+  }
+
+  @Override
+  public boolean dropNamespace(String[] namespace, boolean cascade)
+      throws NoSuchNamespaceException, NonEmptyNamespaceException {
+    List<String> id = existing(namespace);
+    if (id.equals(parent)) {
+      throw new UnsupportedOperationException(
+          "The top namespace of " + name + " cannot be dropped. Drop its tables.");
+    }
+    Set<String> tables = directory().listTables(id);
+    String[][] children = listNamespaces(namespace);
+    if (!cascade && (!tables.isEmpty() || children.length > 0)) {
+      throw new NonEmptyNamespaceException(namespace);
+    }
+    tables.forEach(table -> directory().drop(idOf(Identifier.of(namespace, table))));
+    for (String[] child : children) {
+      dropNamespace(child, true);
+    }
+    directory().dropNamespace(id);
+    return true;
+  }
+
+  protected final Directory directory() {
+    return requireNonNull(directory, "The catalog is not initialized");
+  }
+
+  protected final List<String> existing(String[] namespace) throws NoSuchNamespaceException {
+    loadNamespaceMetadata(namespace);
+    return idOf(namespace);
+  }
+
+  protected final List<String> idOf(Identifier table) {
+    return Stream.concat(idOf(table.namespace()).stream(), Stream.of(table.name())).toList();
+  }
+
+  private List<String> idOf(String[] namespace) {
+    boolean top = singleLevel && Arrays.equals(namespace, defaultNamespace());
+    return top ? parent : Stream.concat(parent.stream(), Arrays.stream(namespace)).toList();
+  }
+}

@@ -1,0 +1,111 @@
+package org.lance.spark.catalog;
+
+import java.util.EnumSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.config.ReadOptions;
+import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.StoredTable;
+import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.read.LanceScanBuilder;
+import org.lance.spark.read.ReadTarget;
+import org.lance.spark.write.LanceWriteBuilder;
+import org.lance.spark.write.WriteTarget;
+
+/**
+ * A table that exists. Unless a version was asked for, each scan reads the version that is the
+ * latest when it is planned, so a view or a refreshed cache sees new rows.
+ */
+public final class LanceTable extends DefinedTable
+    implements SupportsRead, SupportsWrite, StoredTable {
+  private final TableLocation location;
+  private final OptionalLong version;
+  private final boolean writable;
+
+  /** Spark matches cached plans by the equality of their tables. */
+  private final List<Object> identity;
+
+  private LanceTable(
+      String name,
+      Snapshot snapshot,
+      OptionalLong version,
+      boolean writable,
+      List<Object> identity) {
+    super(name, snapshot.definition());
+    this.location = snapshot.id().location();
+    this.version = version;
+    this.writable = writable;
+    this.identity = identity;
+  }
+
+  /** A catalog's table, whose cached results Spark refreshes after each write. */
+  public static LanceTable named(String name, Snapshot snapshot, OptionalLong version) {
+    return new LanceTable(
+        name, snapshot, version, version.isEmpty(), List.of(snapshot.id().location(), version));
+  }
+
+  /**
+   * A table loaded by path. Nothing refreshes its cached results, so a later version is another
+   * table. It is read-only; see {@link PathWrites}.
+   */
+  public static LanceTable atPath(Snapshot snapshot, OptionalLong version) {
+    return new LanceTable(
+        snapshot.id().location().toString(),
+        snapshot,
+        version,
+        false,
+        List.of(snapshot.id(), version));
+  }
+
+  @Override
+  public TableLocation location() {
+    return location;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return writable
+        ? EnumSet.of(
+            TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE)
+        : EnumSet.of(TableCapability.BATCH_READ);
+  }
+
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return new LanceScanBuilder(
+        new ReadTarget(name(), location, version, definition().schema()), new ReadOptions(options));
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    WriteOptions options = new WriteOptions(info.options());
+    try (Snapshot latest = Snapshot.latest(options.locate(location))) {
+      if (!SparkSchemas.of(latest.schema()).equals(schema())) {
+        throw new IllegalStateException(
+            "The columns of " + name() + " have changed since it was loaded. Load it again.");
+      }
+      return new LanceWriteBuilder(WriteTarget.appending(name(), latest), options);
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof LanceTable table && identity.equals(table.identity);
+  }
+
+  @Override
+  public int hashCode() {
+    return identity.hashCode();
+  }
+}

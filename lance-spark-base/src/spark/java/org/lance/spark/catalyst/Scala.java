@@ -1,0 +1,71 @@
+package org.lance.spark.catalyst;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import scala.collection.immutable.List$;
+
+/**
+ * Scala's collections from Java. Spark's {@code Seq} is another type under Scala 2.12 than under
+ * 2.13, but an immutable list is both.
+ */
+public final class Scala {
+  private Scala() {}
+
+  public static <T> scala.collection.immutable.List<T> list(List<? extends T> elements) {
+    scala.collection.immutable.List<T> list = List$.MODULE$.empty();
+    for (int i = elements.size() - 1; i >= 0; i--) {
+      list = list.<T>$colon$colon(elements.get(i));
+    }
+    return list;
+  }
+
+  public static <T> scala.collection.immutable.List<T> listOf(T element) {
+    return list(List.of(element));
+  }
+
+  public static <T> scala.collection.immutable.List<T> concat(
+      List<? extends T> first, List<? extends T> second) {
+    return list(Stream.<T>concat(first.stream(), second.stream()).toList());
+  }
+
+  public static <T> List<T> toJava(scala.collection.Iterable<T> elements) {
+    List<T> list = new ArrayList<>();
+    for (scala.collection.Iterator<T> each = elements.iterator(); each.hasNext(); ) {
+      list.add(each.next());
+    }
+    return list;
+  }
+
+  public static <K, V> scala.collection.immutable.Map<K, V> map(Map<K, V> entries) {
+    scala.collection.immutable.HashMap<K, V> map =
+        scala.collection.immutable.HashMap$.MODULE$.empty();
+    for (Map.Entry<K, V> entry : entries.entrySet()) {
+      map = map.updated(entry.getKey(), entry.getValue());
+    }
+    return map;
+  }
+
+  /** A rewrite for Catalyst's transforms, which keep a node that is returned unchanged. */
+  public static <T> scala.PartialFunction<T, T> rewrite(UnaryOperator<T> rule) {
+    return new scala.runtime.AbstractPartialFunction<T, T>() {
+      @Override
+      public boolean isDefinedAt(T node) {
+        return true;
+      }
+
+      @Override
+      public T apply(T node) {
+        return rule.apply(node);
+      }
+    };
+  }
+
+  /** Throws one of Spark's checked exceptions through an interface that does not declare it. */
+  @SuppressWarnings("unchecked")
+  public static <E extends Throwable> RuntimeException raise(Throwable failure) throws E {
+    throw (E) failure;
+  }
+}

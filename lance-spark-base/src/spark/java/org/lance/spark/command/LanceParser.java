@@ -1,0 +1,93 @@
+package org.lance.spark.command;
+
+import static java.util.stream.Collectors.joining;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.codehaus.commons.compiler.CompileException;
+import org.codehaus.janino.ClassBodyEvaluator;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.Scala;
+
+/**
+ * Spark's parser, with the connector's statements added.
+ *
+ * <p>Each Spark release adds methods to the interface, and one of them drops a statement's
+ * parameters unless it is forwarded. So the subclass that implements it is compiled, by Spark's own
+ * compiler, for the Spark that is running. A JDK proxy would wrap the checked exceptions that Scala
+ * does not declare, and so change Spark's errors.
+ */
+public abstract class LanceParser {
+  private static final Set<String> PARSES_STATEMENTS =
+      Set.of("parsePlan", "parsePlanWithParameters");
+  private static final List<Method> METHODS =
+      Arrays.stream(ParserInterface.class.getMethods())
+          .filter(method -> !Modifier.isStatic(method.getModifiers()))
+          .toList();
+  private static final Class<?> IMPLEMENTATION = compileImplementation();
+
+  private @Nullable ParserInterface spark;
+
+  public static ParserInterface around(ParserInterface spark) {
+    try {
+      LanceParser parser = (LanceParser) IMPLEMENTATION.getConstructor().newInstance();
+      parser.spark = spark;
+      return (ParserInterface) parser;
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Cannot extend this Spark's parser", e);
+    }
+  }
+
+  /** Every method of the compiled subclass calls this, with its own number. */
+  protected final Object call(int number, Object[] arguments) {
+    Method method = METHODS.get(number);
+    Optional<LogicalPlan> ours =
+        PARSES_STATEMENTS.contains(method.getName())
+            ? Statements.parse((String) arguments[0])
+            : Optional.empty();
+    try {
+      return ours.isPresent() ? ours.get() : method.invoke(spark, arguments);
+    } catch (InvocationTargetException | IllegalAccessException e) {
+      throw Scala.raise(Objects.requireNonNullElse(e.getCause(), e));
+    }
+  }
+
+  private static Class<?> compileImplementation() {
+    ClassBodyEvaluator compiler = new ClassBodyEvaluator();
+    compiler.setParentClassLoader(LanceParser.class.getClassLoader());
+    compiler.setExtendedClass(LanceParser.class);
+    compiler.setImplementedInterfaces(new Class<?>[] {ParserInterface.class});
+    try {
+      compiler.cook(
+          IntStream.range(0, METHODS.size())
+              .mapToObj(LanceParser::sourceOfMethod)
+              .collect(joining("\n")));
+    } catch (CompileException e) {
+      throw new LinkageError("Cannot extend this Spark's parser", e);
+    }
+    return compiler.getClazz();
+  }
+
+  private static String sourceOfMethod(int number) {
+    Method method = METHODS.get(number);
+    Class<?>[] types = method.getParameterTypes();
+    return "public %1$s %2$s(%3$s) { return (%1$s) call(%4$s, new Object[] {%5$s}); }"
+        .formatted(
+            method.getReturnType().getName(),
+            method.getName(),
+            IntStream.range(0, types.length)
+                .mapToObj(i -> types[i].getName() + " a" + i)
+                .collect(joining(", ")),
+            number,
+            IntStream.range(0, types.length).mapToObj(i -> "a" + i).collect(joining(", ")));
+  }
+}

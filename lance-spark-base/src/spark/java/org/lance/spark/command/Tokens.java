@@ -1,0 +1,111 @@
+package org.lance.spark.command;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.antlr.v4.runtime.CharStreams;
+import org.antlr.v4.runtime.ParserRuleContext;
+import org.antlr.v4.runtime.Token;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
+import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
+import org.lance.spark.catalyst.Scala;
+
+/**
+ * A statement's tokens, from Spark's own lexer, so that comments and quotes mean what they always
+ * do.
+ */
+final class Tokens {
+  private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_]+");
+
+  private final SqlBaseLexer lexer;
+  private Token current;
+
+  Tokens(String sql) {
+    this.lexer = new SqlBaseLexer(new UpperCaseCharStream(CharStreams.fromString(sql)));
+    lexer.removeErrorListeners();
+    this.current = nextVisible(lexer);
+  }
+
+  /** Moves past a keyword or a symbol, if it is next. */
+  boolean accept(String text) {
+    boolean found = current.getText().equalsIgnoreCase(text);
+    if (found) {
+      current = nextVisible(lexer);
+    }
+    return found;
+  }
+
+  void expect(String text) {
+    if (!accept(text)) {
+      throw error("expected " + text);
+    }
+  }
+
+  void expectEnd() {
+    if (accept(";")) {
+      expectEnd();
+    } else if (current.getType() != Token.EOF) {
+      throw error("expected the end of the statement");
+    }
+  }
+
+  /** Moves past a name, bare or in backticks, if one is next. */
+  Optional<String> acceptName() {
+    String text = current.getText();
+    boolean quoted = current.getType() == SqlBaseLexer.BACKQUOTED_IDENTIFIER;
+    if (!quoted && !WORD.matcher(text).matches()) {
+      return Optional.empty();
+    }
+    current = nextVisible(lexer);
+    return Optional.of(quoted ? text.substring(1, text.length() - 1).replace("``", "`") : text);
+  }
+
+  String name(String what) {
+    return acceptName().orElseThrow(() -> error("expected " + what));
+  }
+
+  /** Moves past names joined by dots. Empty if what is next is anything else. */
+  List<String> acceptDottedName() {
+    List<String> parts = new ArrayList<>();
+    do {
+      Optional<String> part = acceptName();
+      if (part.isEmpty()) {
+        return List.of();
+      }
+      parts.add(part.get());
+    } while (accept("."));
+    return parts;
+  }
+
+  /** A string, a number or a bare word, as text. */
+  String value() {
+    String text = current.getText();
+    if (text.length() > 1 && (text.startsWith("'") || text.startsWith("\""))) {
+      current = nextVisible(lexer);
+      return text.substring(1, text.length() - 1);
+    }
+    return (accept("-") ? "-" : "") + name("a string, a whole number or a word");
+  }
+
+  /** Spark's own syntax error, pointing at the next token. */
+  RuntimeException error(String hint) {
+    ParserRuleContext place = new ParserRuleContext();
+    place.start = current;
+    place.stop = current;
+    String found = current.getType() == Token.EOF ? "end of input" : "'" + current.getText() + "'";
+    return Scala.raise(
+        new ParseException(
+            "PARSE_SYNTAX_ERROR", Scala.map(Map.of("error", found, "hint", ": " + hint)), place));
+  }
+
+  private static Token nextVisible(SqlBaseLexer lexer) {
+    Token token = lexer.nextToken();
+    while (token.getChannel() != Token.DEFAULT_CHANNEL) {
+      token = lexer.nextToken();
+    }
+    return token;
+  }
+}

@@ -1,0 +1,71 @@
+package org.lance.spark.config;
+
+import java.util.function.BiFunction;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.lance.spark.core.knn.MemoryBudget;
+import org.lance.spark.core.knn.SizeGate;
+import org.lance.spark.core.knn.Strategy;
+import org.lance.spark.core.knn.Tuning;
+import org.lance.spark.core.partition.ReportingRules;
+import org.lance.spark.core.store.Options;
+
+/** Every session setting of the connector. Each is read when a query is planned. */
+public final class Settings {
+  public static final Setting<Boolean> SLICES =
+      new Setting<>("spark.lance.slices.enabled", true, Options::flag);
+  public static final Setting<Boolean> PARTITION_REPORTING =
+      new Setting<>(ReportingRules.ENABLED_SETTING, true, Options::flag);
+  public static final Setting<Integer> MAX_PARTITIONS =
+      new Setting<>(ReportingRules.MAX_PARTITIONS_SETTING, 10_000, Options::positiveInt);
+  public static final Setting<Boolean> NEAREST_JOIN =
+      new Setting<>("spark.lance.knn.indexedNearestByJoin.enabled", false, Options::flag);
+  public static final Setting<Strategy> STRATEGY =
+      new Setting<>(
+          "spark.lance.knn.strategy",
+          Strategy.AUTO,
+          (name, text) -> Options.choice(name, text, Strategy.class));
+  public static final Setting<Integer> NPROBES =
+      new Setting<>("spark.lance.knn.nprobes", 0, Options::positiveInt);
+  public static final Setting<Integer> REFINE_FACTOR =
+      new Setting<>("spark.lance.knn.refineFactor", 0, Options::positiveInt);
+  public static final Setting<Integer> EF =
+      new Setting<>(
+          "spark.lance.knn.ef",
+          0,
+          (name, text) -> (int) Options.wholeNumber(name, text, 1, Tuning.MAX_CANDIDATES));
+  public static final Setting<Long> CACHE_SIZE =
+      new Setting<>("spark.lance.knn.cacheSize", MemoryBudget.DEFAULT_CACHE, Settings::bytes);
+  public static final Setting<SizeGate> SIZE_GATE =
+      new Setting<>(
+          SizeGate.SETTING,
+          SizeGate.WARN,
+          (name, text) -> Options.choice(name, text, SizeGate.class));
+
+  /** A setting's name, its default, and how its text is read. */
+  public record Setting<T>(String key, T fallback, BiFunction<String, String, T> parser) {
+    /** The value in the active session. */
+    public T get() {
+      return in(SQLConf.get());
+    }
+
+    public T in(SQLConf session) {
+      return session.contains(key) ? parser.apply(key, session.getConfString(key)) : fallback;
+    }
+  }
+
+  private Settings() {}
+
+  public static Tuning tuning(SQLConf session) {
+    return new Tuning(
+        STRATEGY.in(session), NPROBES.in(session), REFINE_FACTOR.in(session), EF.in(session));
+  }
+
+  private static long bytes(String name, String text) {
+    try {
+      return JavaUtils.byteStringAsBytes(text);
+    } catch (NumberFormatException e) {
+      throw Options.invalid(name, text, "a size such as 512m or 4g");
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package org.lance.spark.config;
+
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.core.store.Options;
+import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.WriteSpec;
+
+/** The options of a write. Not a record, whose toString would print the storage secrets. */
+public final class WriteOptions {
+  private final OptionMap options;
+
+  public WriteOptions(CaseInsensitiveStringMap options) {
+    this.options = new OptionMap(options);
+  }
+
+  public TableLocation locate(TableLocation table) {
+    return table.withOptions(options.storage());
+  }
+
+  public WriteSpec.FileLimits fileLimits() {
+    return new WriteSpec.FileLimits(
+        options.get(Options::positiveInt, "max_row_per_file", "max_rows_per_file").orElse(1 << 20),
+        options.get(Options::positiveInt, "max_rows_per_group").orElse(1024),
+        options.get(Options::positiveLong, "max_bytes_per_file").orElse(90L << 30));
+  }
+
+  public int batchRows() {
+    return options.get(Options::positiveInt, "batch_size").orElse(8192);
+  }
+
+  /** Capped, because a batch's offsets are 32 bits wide. */
+  public long batchBytes() {
+    return Math.min(
+        1L << 30, options.get(Options::positiveLong, "max_batch_bytes").orElse(16L << 20));
+  }
+}

@@ -1,0 +1,94 @@
+package org.lance.spark.convert;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.Types;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.HalfFloats;
+import org.lance.spark.core.store.TimeUnits;
+
+/** Shows Arrow's vectors to Spark without copying them. */
+public final class ArrowColumns {
+  /** Spark 3.5's Arrow has no vector for half floats. */
+  private static final boolean HAS_HALF_FLOATS =
+      Arrays.stream(Types.MinorType.values()).anyMatch(type -> type.name().equals("FLOAT2"));
+
+  private ArrowColumns() {}
+
+  /** Refuses a column whose vectors could not be shown, before anything is read. */
+  public static void requireReadable(Field field, String column) {
+    if (Columns.isBlob(field)) {
+      throw new IllegalArgumentException(
+          "The blob column "
+              + column
+              + " cannot be read by this connector. Select the other columns.");
+    }
+    if (HalfFloats.isHalf(field) && !HAS_HALF_FLOATS) {
+      throw new IllegalArgumentException(
+          "The column "
+              + column
+              + " holds float16 values, which the Arrow of Spark 3.5 lacks. Use Spark 4, or"
+              + " float32.");
+    }
+    field.getChildren().forEach(child -> requireReadable(child, column));
+  }
+
+  /** The named columns of a batch, in the order of the names. */
+  public static ColumnarBatch batch(VectorSchemaRoot batch, List<String> columns) {
+    return new ColumnarBatch(
+        columns.stream().map(name -> of(batch.getVector(name))).toArray(ColumnVector[]::new),
+        batch.getRowCount());
+  }
+
+  /** The view follows the vector's own type, so it never reads outside the vector's memory. */
+  public static ColumnVector of(FieldVector vector) {
+    Field field = vector.getField();
+    DataType type = SparkSchemas.typeOf(field);
+    ArrowType stored = field.getType();
+    return switch (stored.getTypeID()) {
+      case Null -> new FixedWidthColumns.Nulls(type, vector);
+      case Int ->
+          ((ArrowType.Int) stored).getIsSigned()
+                  || ((ArrowType.Int) stored).getBitWidth() == Long.SIZE
+              ? new FixedWidthColumns.Native(type, vector)
+              : new FixedWidthColumns.Unsigned(type, vector);
+      case FloatingPoint ->
+          HalfFloats.isHalf(field)
+              ? new FixedWidthColumns.Halves(type, vector)
+              : new FixedWidthColumns.Native(type, vector);
+      case Date ->
+          ((ArrowType.Date) stored).getUnit() == DateUnit.DAY
+              ? new FixedWidthColumns.Native(type, vector)
+              : new FixedWidthColumns.Rescaled(type, vector, 1, Duration.ofDays(1).toMillis());
+      case Timestamp -> timed(type, vector, ((ArrowType.Timestamp) stored).getUnit());
+      case Duration -> timed(type, vector, ((ArrowType.Duration) stored).getUnit());
+      case Utf8, LargeUtf8, Binary, LargeBinary, FixedSizeBinary ->
+          new VariableWidthColumns.Bytes(type, vector);
+      case List, LargeList, FixedSizeList, Map ->
+          new VariableWidthColumns.Lists(type, vector, of(vector.getChildrenFromFields().get(0)));
+      case Struct ->
+          new VariableWidthColumns.Structs(
+              type, vector, vector.getChildrenFromFields().stream().map(ArrowColumns::of).toList());
+      default -> new FixedWidthColumns.Native(type, vector);
+    };
+  }
+
+  private static ColumnVector timed(DataType type, FieldVector vector, TimeUnit unit) {
+    return unit == TimeUnit.MICROSECOND
+        ? new FixedWidthColumns.Native(type, vector)
+        : new FixedWidthColumns.Rescaled(
+            type, vector, TimeUnits.microsPerTick(unit), TimeUnits.ticksPerMicro(unit));
+  }
+}

@@ -1,0 +1,205 @@
+package org.lance.spark.convert;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.CharType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DayTimeIntervalType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VarcharType;
+import org.lance.spark.core.store.Columns;
+
+/** From Spark's schema to the Arrow schema of a new table. */
+public final class ArrowSchemas {
+  static final String COMMENT = "comment";
+
+  /** Lance's native code recurses over a type's levels. */
+  private static final int MAX_NESTING = 32;
+
+  private static final String ELEMENT = "item";
+  private static final Map<DataType, ArrowType> SIMPLE_TYPES =
+      Map.ofEntries(
+          Map.entry(DataTypes.BooleanType, ArrowType.Bool.INSTANCE),
+          Map.entry(DataTypes.ByteType, new ArrowType.Int(8, true)),
+          Map.entry(DataTypes.ShortType, new ArrowType.Int(16, true)),
+          Map.entry(DataTypes.IntegerType, new ArrowType.Int(32, true)),
+          Map.entry(DataTypes.LongType, new ArrowType.Int(64, true)),
+          Map.entry(
+              DataTypes.FloatType, new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE)),
+          Map.entry(
+              DataTypes.DoubleType, new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE)),
+          Map.entry(DataTypes.StringType, ArrowType.Utf8.INSTANCE),
+          Map.entry(DataTypes.BinaryType, ArrowType.Binary.INSTANCE),
+          Map.entry(DataTypes.DateType, new ArrowType.Date(DateUnit.DAY)),
+          // Never the session's zone: one with a colon, such as +08:00, aborts the JVM.
+          Map.entry(DataTypes.TimestampType, new ArrowType.Timestamp(TimeUnit.MICROSECOND, "UTC")),
+          Map.entry(
+              DataTypes.TimestampNTZType, new ArrowType.Timestamp(TimeUnit.MICROSECOND, null)));
+
+  private ArrowSchemas() {}
+
+  /** Refuses, by name, any column that Lance could not store as it is. */
+  public static Schema of(StructType schema, Map<String, String> properties) {
+    if (schema.isEmpty()) {
+      throw new IllegalArgumentException("A Lance table needs at least one column.");
+    }
+    ColumnProperties.requireApplicable(properties, schema);
+    requireDistinctNames(schema);
+    List<Field> fields = new ArrayList<>();
+    for (StructField column : schema.fields()) {
+      Columns.requireStorable(column.name());
+      ColumnProperties shape = ColumnProperties.of(column, properties);
+      Field field =
+          shape.vectorLength().isPresent() || shape.float16()
+              ? vector(column, shape)
+              : field(column.name(), column.dataType(), List.of(column.name()));
+      Map<String, String> metadata =
+          column.getComment().isDefined() ? Map.of(COMMENT, column.getComment().get()) : Map.of();
+      fields.add(
+          new Field(
+              column.name(),
+              new FieldType(column.nullable(), field.getType(), null, metadata),
+              field.getChildren()));
+    }
+    return new Schema(fields);
+  }
+
+  private static Field vector(StructField column, ColumnProperties shape) {
+    if (!(column.dataType() instanceof ArrayType array)
+        || !(array.elementType() instanceof NumericType)
+        || array.elementType() instanceof DecimalType) {
+      throw new IllegalArgumentException(
+          "Only an ARRAY of integers or floats can be a vector, but "
+              + column.name()
+              + " is "
+              + column.dataType().sql()
+              + ".");
+    }
+    if (shape.float16()
+        && (shape.vectorLength().isEmpty() || !array.elementType().equals(DataTypes.FloatType))) {
+      throw new IllegalArgumentException(
+          column.name()
+              + "."
+              + ColumnProperties.FLOAT16
+              + " needs an ARRAY<FLOAT> with "
+              + column.name()
+              + "."
+              + ColumnProperties.VECTOR_LENGTH
+              + ".");
+    }
+    Field element =
+        shape.float16()
+            ? Field.nullable(ELEMENT, new ArrowType.FloatingPoint(FloatingPointPrecision.HALF))
+            : field(ELEMENT, array.elementType(), List.of(column.name()));
+    ArrowColumns.requireReadable(element, column.name());
+    return nested(
+        column.name(),
+        new ArrowType.FixedSizeList(shape.vectorLength().getAsInt()),
+        List.of(element));
+  }
+
+  /** Inner fields are always nullable: Lance wants that of whatever lies under a null parent. */
+  private static Field field(String name, DataType type, List<String> path) {
+    if (path.size() > MAX_NESTING) {
+      throw new IllegalArgumentException(
+          "The column "
+              + path.get(0)
+              + " is nested more than "
+              + MAX_NESTING
+              + " levels deep. Flatten it.");
+    }
+    if (type instanceof ArrayType array) {
+      return nested(
+          name, ArrowType.List.INSTANCE, List.of(child(ELEMENT, array.elementType(), path)));
+    }
+    if (type instanceof StructType struct && !struct.isEmpty()) {
+      requireDistinctNames(struct);
+      return nested(
+          name,
+          ArrowType.Struct.INSTANCE,
+          Arrays.stream(struct.fields())
+              .map(inner -> child(inner.name(), inner.dataType(), path))
+              .toList());
+    }
+    if (type instanceof MapType map) {
+      Field entries =
+          nested(
+              "entries",
+              ArrowType.Struct.INSTANCE,
+              List.of(
+                  required(child("key", map.keyType(), path)),
+                  child("value", map.valueType(), path)));
+      return nested(name, new ArrowType.Map(false), List.of(required(entries)));
+    }
+    return Field.nullable(
+        name,
+        leafType(type)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "Lance cannot store "
+                            + String.join(".", path)
+                            + " of type "
+                            + type.sql()
+                            + ". Cast it to another type.")));
+  }
+
+  private static Optional<ArrowType> leafType(DataType type) {
+    if (type instanceof DecimalType decimal) {
+      return Optional.of(new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128));
+    }
+    if (type instanceof DayTimeIntervalType) {
+      return Optional.of(new ArrowType.Duration(TimeUnit.MICROSECOND));
+    }
+    boolean bounded =
+        (type instanceof CharType || type instanceof VarcharType)
+            && !type.sql().contains("COLLATE");
+    return Optional.ofNullable(SIMPLE_TYPES.get(bounded ? DataTypes.StringType : type));
+  }
+
+  private static void requireDistinctNames(StructType struct) {
+    Set<String> seen =
+        SQLConf.get().caseSensitiveAnalysis()
+            ? new HashSet<>()
+            : new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (String name : struct.fieldNames()) {
+      if (!seen.add(name)) {
+        throw new IllegalArgumentException(
+            "Two columns are named " + name + ". Rename one of them.");
+      }
+    }
+  }
+
+  private static Field child(String name, DataType type, List<String> parent) {
+    return field(name, type, Stream.concat(parent.stream(), Stream.of(name)).toList());
+  }
+
+  private static Field nested(String name, ArrowType type, List<Field> children) {
+    return new Field(name, FieldType.nullable(type), children);
+  }
+
+  private static Field required(Field field) {
+    return new Field(field.getName(), FieldType.notNullable(field.getType()), field.getChildren());
+  }
+}

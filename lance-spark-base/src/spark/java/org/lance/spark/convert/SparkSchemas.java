@@ -1,0 +1,113 @@
+package org.lance.spark.convert;
+
+import java.time.Duration;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.HalfFloats;
+
+/** From a table's Arrow schema, whoever wrote it, to Spark's. */
+public final class SparkSchemas {
+  private SparkSchemas() {}
+
+  public static StructType of(Schema schema) {
+    return struct(schema.getFields());
+  }
+
+  static DataType typeOf(Field field) {
+    if (Columns.isBlob(field)) {
+      return DataTypes.BinaryType;
+    }
+    ArrowType type = field.getType();
+    List<Field> children = field.getChildren();
+    return switch (type.getTypeID()) {
+      case Null -> DataTypes.NullType;
+      case Bool -> DataTypes.BooleanType;
+      case Int -> integer((ArrowType.Int) type);
+      case FloatingPoint ->
+          ((ArrowType.FloatingPoint) type).getPrecision() == FloatingPointPrecision.DOUBLE
+              ? DataTypes.DoubleType
+              : DataTypes.FloatType;
+      case Decimal -> decimal(field, (ArrowType.Decimal) type);
+      case Utf8, LargeUtf8 -> DataTypes.StringType;
+      case Binary, LargeBinary, FixedSizeBinary -> DataTypes.BinaryType;
+      case Date -> DataTypes.DateType;
+      case Timestamp ->
+          ((ArrowType.Timestamp) type).getTimezone() == null
+              ? DataTypes.TimestampNTZType
+              : DataTypes.TimestampType;
+      case Duration -> DataTypes.createDayTimeIntervalType();
+      case List, LargeList, FixedSizeList ->
+          DataTypes.createArrayType(typeOf(children.get(0)), children.get(0).isNullable());
+      case Map -> map(children.get(0).getChildren());
+      case Struct -> struct(children);
+      default -> throw unsupported(field);
+    };
+  }
+
+  private static StructType struct(List<Field> fields) {
+    return new StructType(fields.stream().map(SparkSchemas::column).toArray(StructField[]::new));
+  }
+
+  /**
+   * The metadata lets a DataFrame that was read from one table make the same vectors in another.
+   */
+  private static StructField column(Field field) {
+    MetadataBuilder metadata = new MetadataBuilder();
+    if (field.getType() instanceof ArrowType.FixedSizeList list
+        && typeOf(field.getChildren().get(0)) instanceof NumericType) {
+      metadata.putLong(ColumnProperties.VECTOR_LENGTH, list.getListSize());
+      if (HalfFloats.isHalf(field.getChildren().get(0))) {
+        metadata.putString(ColumnProperties.FLOAT16, "true");
+      }
+    }
+    String comment = field.getMetadata().get(ArrowSchemas.COMMENT);
+    if (comment != null) {
+      metadata.putString(ArrowSchemas.COMMENT, comment);
+    }
+    return new StructField(field.getName(), typeOf(field), field.isNullable(), metadata.build());
+  }
+
+  private static DataType map(List<Field> entry) {
+    return DataTypes.createMapType(
+        typeOf(entry.get(0)), typeOf(entry.get(1)), entry.get(1).isNullable());
+  }
+
+  /** An unsigned integer takes the next wider type; the widest keeps its bits. */
+  private static DataType integer(ArrowType.Int type) {
+    return switch (type.getIsSigned() ? type.getBitWidth() : 2 * type.getBitWidth()) {
+      case 8 -> DataTypes.ByteType;
+      case 16 -> DataTypes.ShortType;
+      case 32 -> DataTypes.IntegerType;
+      default -> DataTypes.LongType;
+    };
+  }
+
+  private static DataType decimal(Field field, ArrowType.Decimal type) {
+    if (type.getBitWidth() != 128 || type.getScale() < 0) {
+      throw unsupported(field);
+    }
+    return DataTypes.createDecimalType(type.getPrecision(), type.getScale());
+  }
+
+  private static IllegalArgumentException unsupported(Field field) {
+    return new IllegalArgumentException(
+        "The column "
+            + field.getName()
+            + " has the Arrow type "
+            + field.getType()
+            + ", for which Spark has no type here. Cast it with the tool that wrote it.");
+  }
+}

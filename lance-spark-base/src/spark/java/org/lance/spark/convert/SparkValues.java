@@ -1,0 +1,79 @@
+package org.lance.spark.convert;
+
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.ByteType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.ShortType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.partition.PartitionKey;
+import org.lance.spark.core.predicate.Value;
+
+/** Single values, between Spark's internal form and the core's. */
+public final class SparkValues {
+  private SparkValues() {}
+
+  /** Empty for a type or a value that the core does not order. */
+  static Optional<Value> toCore(Object internal, DataType type) {
+    if (internal instanceof Float || internal instanceof Double) {
+      return Optional.of(new Value.Real(((Number) internal).doubleValue()));
+    }
+    if (internal instanceof Number number) {
+      return Optional.of(new Value.Whole(number.longValue()));
+    }
+    if (internal instanceof Boolean truth) {
+      return Optional.of(new Value.Truth(truth));
+    }
+    if (internal instanceof byte[] bytes) {
+      return Optional.of(Value.Bytes.of(bytes));
+    }
+    if (internal instanceof Decimal decimal
+        && type instanceof DecimalType column
+        && decimal.scale() <= column.scale()) {
+      return Optional.of(
+          new Value.Fixed(
+              decimal.toJavaBigDecimal().setScale(column.scale(), RoundingMode.UNNECESSARY)));
+    }
+    return internal instanceof UTF8String text && Utf8.isWellFormed(text.getBytes())
+        ? Optional.of(new Value.Text(text.toString()))
+        : Optional.empty();
+  }
+
+  /** A partition key. Spark casts each value to the exact class that its type has internally. */
+  public static InternalRow toRow(PartitionKey key, List<DataType> types) {
+    @Nullable Object[] values = new Object[types.size()];
+    for (int i = 0; i < values.length; i++) {
+      Value value = key.values().get(i);
+      values[i] = value == null ? null : toSpark(value, types.get(i));
+    }
+    return new GenericInternalRow(values);
+  }
+
+  private static Object toSpark(Value value, DataType type) {
+    if (value instanceof Value.Text text) {
+      return UTF8String.fromString(text.value());
+    }
+    if (value instanceof Value.Truth truth) {
+      return truth.value();
+    }
+    long number = ((Value.Whole) value).value();
+    if (type instanceof ByteType) {
+      return (byte) number;
+    }
+    if (type instanceof ShortType) {
+      return (short) number;
+    }
+    if (type instanceof IntegerType || type instanceof DateType) {
+      return (int) number;
+    }
+    return number;
+  }
+}

@@ -1,0 +1,13 @@
+package org.lance.spark.join;
+
+import org.lance.spark.core.knn.Ranking;
+import org.lance.spark.core.knn.Tuning;
+
+/**
+ * What a user asks of the join.
+ *
+ * @param vectorColumn as the right table spells it
+ * @param outer whether a left row with no match is kept
+ */
+public record JoinRequest(
+    String vectorColumn, Ranking ranking, int k, boolean outer, Tuning tuning) {}

@@ -1,0 +1,110 @@
+package org.lance.spark.join;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.Strategy;
+import org.lance.spark.core.store.NearestPlan;
+import org.lance.spark.core.store.VectorIndex;
+
+/**
+ * All that a task needs to know of the right side.
+ *
+ * @param stored the table's columns, which {@code columns} and {@code key} refer to
+ * @param columns one for each right attribute of the operator; {@link #SCORE} may be among them
+ * @param key if not null, a right row whose key equals the left row's is no match
+ */
+public record JoinSpec(
+    NearestPlan plan,
+    int k,
+    boolean outer,
+    List<Attribute> stored,
+    List<Expression> columns,
+    @Nullable Expression key,
+    long cacheBytes)
+    implements Serializable {
+
+  /** Stands for the score of a match. */
+  public static final Attribute SCORE =
+      DataTypeUtils.toAttribute(DataTypes.createStructField("score", DataTypes.FloatType, true));
+
+  public static JoinSpec of(
+      SparkSession spark,
+      RightSide.Searchable right,
+      JoinRequest request,
+      List<Expression> columns,
+      @Nullable Expression key) {
+    SQLConf session = spark.sessionState().conf();
+    // One more row is found, in case a left row's own is among them.
+    NearestPlan plan =
+        NearestPlan.of(
+            right.rows(),
+            request.vectorColumn(),
+            request.ranking(),
+            request.k() + (key == null ? 0 : 1),
+            request.tuning());
+    VectorIndex index = plan.index();
+    if (index != null && request.tuning().strategy() != Strategy.PROBE) {
+      Settings.SIZE_GATE.in(session).check(index.name(), index.shape(), executorBytes(spark));
+    }
+    return new JoinSpec(
+        plan,
+        request.k(),
+        request.outer(),
+        right.stored(),
+        columns,
+        key,
+        Settings.CACHE_SIZE.in(session));
+  }
+
+  JoinSpec withColumns(List<Expression> kept) {
+    return new JoinSpec(plan, k, outer, stored, kept, key, cacheBytes);
+  }
+
+  /** The table's columns that are fetched for a match. */
+  List<Attribute> fetched() {
+    List<Expression> used = Stream.concat(columns.stream(), Stream.ofNullable(key)).toList();
+    return stored.stream()
+        .filter(
+            column ->
+                used.stream().anyMatch(expression -> expression.references().contains(column)))
+        .toList();
+  }
+
+  /** The join as EXPLAIN shows it. */
+  @Override
+  public String toString() {
+    return (outer ? "LeftOuter" : "Inner")
+        + ", k: "
+        + k
+        + ", metric: "
+        + plan.request().ranking().metric().label()
+        + ", table: "
+        + plan.snapshot().location()
+        + ", version: "
+        + plan.snapshot().version()
+        + ", "
+        + plan.describe()
+        + ", fetch: "
+        + fetched().stream().map(Attribute::name).toList();
+  }
+
+  private static long executorBytes(SparkSession spark) {
+    String configured = spark.sessionState().conf().getConfString("spark.executor.memory", "");
+    if (!configured.isEmpty()) {
+      return JavaUtils.byteStringAsMb(configured) << 20;
+    }
+    return spark.sparkContext().isLocal()
+        ? Runtime.getRuntime().maxMemory()
+        : (long) spark.sparkContext().executorMemory() << 20;
+  }
+}

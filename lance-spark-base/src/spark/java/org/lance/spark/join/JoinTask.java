@@ -1,0 +1,80 @@
+package org.lance.spark.join;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.util.TaskCompletionListener;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.core.knn.Counter;
+import org.lance.spark.core.knn.Kernels;
+import org.lance.spark.core.knn.ListCache;
+import org.lance.spark.core.knn.MemoryBudget;
+import org.lance.spark.core.knn.NearestSearch;
+import org.lance.spark.core.knn.SearchContext;
+import org.lance.spark.core.store.StoredVectorTable;
+
+/** What the driver sends to each task of the join. */
+record JoinTask(
+    List<Attribute> leftSchema,
+    List<Expression> leftInputs,
+    List<Attribute> leftOutput,
+    JoinSpec spec,
+    Map<Counter, SQLMetric> metrics)
+    implements FlatMapFunction<Iterator<InternalRow>, InternalRow> {
+
+  @Override
+  public Iterator<InternalRow> call(Iterator<InternalRow> leftRows) {
+    if (!leftRows.hasNext()) {
+      return Collections.emptyIterator();
+    }
+    TaskContext task = TaskContext.get();
+
+    SearchContext context =
+        new SearchContext(
+            Kernels.best(),
+            (counter, amount) -> requireNonNull(metrics.get(counter)).add(amount),
+            task::killTaskIfInterrupted);
+    int cores =
+        SparkEnv.get()
+            .conf()
+            .getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+    MemoryBudget budget =
+        MemoryBudget.of(Runtime.getRuntime().maxMemory(), cores, spec.cacheBytes());
+
+    StoredVectorTable table = new StoredVectorTable(spec.plan(), context.checkCancelled());
+    task.addTaskCompletionListener((TaskCompletionListener) ended -> table.close());
+    MatchFetcher fetcher =
+        new MatchFetcher(table.snapshot(), spec.fetched(), budget, context.counters());
+    task.addTaskCompletionListener((TaskCompletionListener) ended -> fetcher.close());
+
+    NearestSearch search =
+        new NearestSearch(spec.plan().request(), table, ListCache.SHARED, budget, context);
+    return new JoinedRows(
+        new LeftBlocks(this, leftRows, search, budget),
+        fetcher,
+        new RowAssembler(this),
+        spec,
+        context.counters());
+  }
+
+  /** What is kept of a left row while its block is searched: its output, then its key, if any. */
+  List<Expression> keptOfLeftRow() {
+    return Stream.<Expression>concat(leftOutput.stream(), leftInputs.stream().skip(1)).toList();
+  }
+
+  static UnsafeProjection project(List<? extends Expression> expressions, List<Attribute> input) {
+    return UnsafeProjection.create(Scala.<Expression>list(expressions), Scala.list(input));
+  }
+}

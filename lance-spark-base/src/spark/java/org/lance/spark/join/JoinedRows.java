@@ -1,0 +1,84 @@
+package org.lance.spark.join;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.knn.Counter;
+import org.lance.spark.core.knn.Counters;
+
+/** The output of one task: its left rows in their order, each with its matches, best first. */
+final class JoinedRows implements Iterator<InternalRow> {
+  private final LeftBlocks blocks;
+  private final MatchFetcher fetcher;
+  private final RowAssembler assembler;
+  private final JoinSpec spec;
+  private final Counters counters;
+  private LeftBlocks.@Nullable Block block;
+  private int query;
+  private int rank;
+  private int matches;
+  private @Nullable InternalRow next;
+
+  JoinedRows(
+      LeftBlocks blocks,
+      MatchFetcher fetcher,
+      RowAssembler assembler,
+      JoinSpec spec,
+      Counters counters) {
+    this.blocks = blocks;
+    this.fetcher = fetcher;
+    this.assembler = assembler;
+    this.spec = spec;
+    this.counters = counters;
+  }
+
+  @Override
+  public boolean hasNext() {
+    while (next == null) {
+      if (block != null && query < block.rows().size()) {
+        next = step(block);
+      } else {
+        // The last block is let go first, so that two are never held.
+        block = null;
+        block = blocks.next().orElse(null);
+        query = 0;
+        if (block == null) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public InternalRow next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    InternalRow row = requireNonNull(next);
+    next = null;
+    counters.add(Counter.OUTPUT_ROWS, 1);
+    return row;
+  }
+
+  /** Moves on by one match or to the next left row, and returns the row that this gives, if any. */
+  private @Nullable InternalRow step(LeftBlocks.Block current) {
+    InternalRow left = current.rows().get(query);
+    if (rank < current.neighbours().count(query) && matches < spec.k()) {
+      InternalRow row =
+          assembler.matched(
+              left, fetcher.rowOf(current, query, rank), current.neighbours().score(query, rank));
+      rank++;
+      matches += row == null ? 0 : 1;
+      return row;
+    }
+    boolean padded = spec.outer() && matches == 0;
+    query++;
+    rank = 0;
+    matches = 0;
+    return padded ? assembler.unmatched(left) : null;
+  }
+}

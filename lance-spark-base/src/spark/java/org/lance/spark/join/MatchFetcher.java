@@ -1,0 +1,96 @@
+package org.lance.spark.join;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.convert.ArrowColumns;
+import org.lance.spark.core.knn.Counter;
+import org.lance.spark.core.knn.Counters;
+import org.lance.spark.core.knn.MemoryBudget;
+import org.lance.spark.core.knn.Neighbours;
+import org.lance.spark.core.store.FetchedRows;
+import org.lance.spark.core.store.RowWidth;
+import org.lance.spark.core.store.Snapshot;
+
+/**
+ * Fetches the right rows of a block's matches, late and by id. It takes as many of the coming
+ * matches as fit in memory, and reads each distinct row among them once, in the order of the ids.
+ */
+final class MatchFetcher implements AutoCloseable {
+  /** A row is held natively, on the heap and in Arrow on its way here. */
+  private static final int COPIES = 3;
+
+  /** Each id crosses into Lance as a boxed Long. */
+  private static final int BYTES_PER_ID = 48;
+
+  private final Snapshot table;
+  private final List<String> columns;
+  private final int maxMatches;
+  private final Counters counters;
+  private long[] rowIds = {};
+  private @Nullable FetchedRows fetched;
+  private ColumnarBatch batch = new ColumnarBatch(new ColumnVector[0], 0);
+
+  MatchFetcher(Snapshot table, List<Attribute> columns, MemoryBudget budget, Counters counters) {
+    this.table = table;
+    this.columns = columns.stream().map(Attribute::name).toList();
+    this.maxMatches =
+        (int)
+            Math.max(
+                1, budget.taskBytes() / (COPIES * RowWidth.of(table, this.columns) + BYTES_PER_ID));
+    this.counters = counters;
+  }
+
+  /** The right row of a match; valid until the next call. */
+  InternalRow rowOf(LeftBlocks.Block block, int query, int rank) {
+    if (columns.isEmpty()) {
+      return InternalRow.empty();
+    }
+    long rowId = block.neighbours().rowId(query, rank);
+    int place = Arrays.binarySearch(rowIds, rowId);
+    if (place < 0) {
+      fetchFrom(block, query, rank);
+      place = Arrays.binarySearch(rowIds, rowId);
+    }
+    return batch.getRow(place);
+  }
+
+  @Override
+  public void close() {
+    rowIds = new long[0];
+    if (fetched != null) {
+      fetched.close();
+      fetched = null;
+    }
+  }
+
+  private void fetchFrom(LeftBlocks.Block block, int firstQuery, int firstRank) {
+    close();
+    Neighbours neighbours = block.neighbours();
+    LongStream.Builder wanted = LongStream.builder();
+    int matches = 0;
+    for (int query = firstQuery; query < block.rows().size() && matches < maxMatches; query++) {
+      for (int rank = query == firstQuery ? firstRank : 0;
+          rank < neighbours.count(query) && matches < maxMatches;
+          rank++, matches++) {
+        wanted.add(neighbours.rowId(query, rank));
+      }
+    }
+    long[] sorted = wanted.build().sorted().toArray();
+    long[] distinct =
+        IntStream.range(0, sorted.length)
+            .filter(i -> i == 0 || sorted[i] != sorted[i - 1])
+            .mapToLong(i -> sorted[i])
+            .toArray();
+    fetched = new FetchedRows(table, distinct, columns);
+    batch = ArrowColumns.batch(fetched.batch(), columns);
+    rowIds = distinct;
+    counters.add(Counter.ROWS_FETCHED, distinct.length);
+  }
+}

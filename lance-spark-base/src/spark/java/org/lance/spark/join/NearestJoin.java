@@ -1,0 +1,74 @@
+package org.lance.spark.join;
+
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Statistics;
+import org.lance.spark.catalyst.LogicalNode;
+import org.lance.spark.catalyst.Scala;
+import scala.math.BigInt;
+
+/** The join, once its right side is planned and is no longer a child. */
+public final class NearestJoin extends LogicalNode {
+  final LogicalPlan left;
+  final scala.collection.immutable.List<Expression> leftInputs;
+  final scala.collection.immutable.List<Attribute> rightOutput;
+  final JoinSpec spec;
+
+  /** The left inputs are the query vector and then, if the spec has a key, the left row's key. */
+  public NearestJoin(
+      LogicalPlan left,
+      scala.collection.immutable.List<Expression> leftInputs,
+      scala.collection.immutable.List<Attribute> rightOutput,
+      JoinSpec spec) {
+    this.left = left;
+    this.leftInputs = leftInputs;
+    this.rightOutput = rightOutput;
+    this.spec = spec;
+  }
+
+  @Override
+  protected List<Object> elements() {
+    return List.of(left, leftInputs, rightOutput, spec);
+  }
+
+  @Override
+  public scala.collection.immutable.List<LogicalPlan> children() {
+    return Scala.listOf(left);
+  }
+
+  @Override
+  protected LogicalPlan withChildren(List<LogicalPlan> children) {
+    return new NearestJoin(children.get(0), leftInputs, rightOutput, spec);
+  }
+
+  @Override
+  public scala.collection.immutable.List<Attribute> output() {
+    return Scala.concat(Scala.toJava(left.output()), Scala.toJava(rightOutput));
+  }
+
+  @Override
+  public AttributeSet producedAttributes() {
+    return AttributeSet.apply(Scala.<Expression>list(Scala.toJava(rightOutput)));
+  }
+
+  /** At most k rows for each left row. Spark's default would be the size of the cross join. */
+  @Override
+  public Statistics stats() {
+    Statistics input = left.stats();
+    BigInt leftWidth = BigInt.apply(Long.BYTES + left.schema().defaultSize());
+    BigInt leftRows =
+        input.rowCount().isDefined()
+            ? input.rowCount().get()
+            : input.sizeInBytes().$div(leftWidth).max(BigInt.apply(1));
+    BigInt matches = BigInt.apply(Math.min(spec.k(), spec.plan().request().k()));
+    BigInt rightWidth = BigInt.apply(schema().defaultSize() - left.schema().defaultSize());
+    return new Statistics(
+        input.sizeInBytes().$plus(leftRows.$times(rightWidth)).$times(matches),
+        input.rowCount().map(rows -> rows.$times(matches)),
+        Statistics.apply$default$3(),
+        false);
+  }
+}

@@ -1,0 +1,56 @@
+package org.lance.spark.join;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.SparkStrategy;
+import org.lance.spark.catalyst.Scala;
+
+/** Plans the join, with only the columns that the operators above it use. */
+public final class NearestJoinStrategy extends SparkStrategy {
+  @Override
+  public scala.collection.immutable.List<SparkPlan> apply(LogicalPlan plan) {
+    return Scala.list(plan(plan).stream().toList());
+  }
+
+  private Optional<SparkPlan> plan(LogicalPlan plan) {
+    if (plan instanceof NearestJoin join) {
+      return Optional.of(exec(join, join.outputSet()));
+    }
+    if (plan instanceof Project project && project.child() instanceof NearestJoin join) {
+      return Optional.of(new ProjectExec(project.projectList(), exec(join, project.references())));
+    }
+    if (plan instanceof Project project
+        && project.child() instanceof Filter filter
+        && filter.child() instanceof NearestJoin join) {
+      return Optional.of(
+          new ProjectExec(
+              project.projectList(),
+              new FilterExec(
+                  filter.condition(),
+                  exec(join, project.references().$plus$plus(filter.references())))));
+    }
+    return Optional.empty();
+  }
+
+  private SparkPlan exec(NearestJoin join, AttributeSet used) {
+    List<Attribute> right = Scala.toJava(join.rightOutput);
+    int[] kept =
+        IntStream.range(0, right.size()).filter(i -> used.contains(right.get(i))).toArray();
+    return new LanceNearestJoinExec(
+        planLater(join.left),
+        join.leftInputs,
+        Scala.list(Scala.toJava(join.left.output()).stream().filter(used::contains).toList()),
+        Scala.list(Arrays.stream(kept).mapToObj(right::get).toList()),
+        join.spec.withColumns(Arrays.stream(kept).mapToObj(join.spec.columns()::get).toList()));
+  }
+}

@@ -1,0 +1,204 @@
+package org.lance.spark.knn;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.RowOrdering;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.core.knn.Metric;
+import org.lance.spark.core.knn.Ranking;
+import org.lance.spark.core.knn.Tuning;
+import org.lance.spark.join.JoinRequest;
+import org.lance.spark.join.JoinSpec;
+import org.lance.spark.join.NearestJoin;
+import org.lance.spark.join.NearestJoinStrategy;
+import org.lance.spark.join.RightSide;
+
+/** Builds the DataFrame of a join from two DataFrames and the names of their columns. */
+record FrameJoin(
+    Dataset<Row> left, Dataset<Row> right, ColumnPair vectors, @Nullable ColumnPair keys) {
+  record ColumnPair(String left, String right) {}
+
+  record Search(Metric metric, int k, boolean outer, Tuning tuning) {}
+
+  private static final SparkStrategy STRATEGY = new NearestJoinStrategy();
+
+  Dataset<Row> join(Search search, Optional<List<String>> selected, String scoreName) {
+    if (left.isStreaming() || right.isStreaming()) {
+      throw new IllegalArgumentException(
+          "kNearestJoin takes batch DataFrames. For a stream, call it in foreachBatch.");
+    }
+    LogicalPlan leftPlan = left.queryExecution().analyzed();
+    List<Attribute> shown =
+        selected
+            .map(names -> names.stream().map(name -> column(right, name)).toList())
+            .orElse(Scala.toJava(right.queryExecution().analyzed().output()));
+    Attribute vector = vectorColumn(right, vectors.right());
+    List<Expression> leftInputs = new ArrayList<>(List.of(vectorColumn(left, vectors.left())));
+    Optional<Attribute> rightKey =
+        Optional.ofNullable(keys).map(pair -> column(right, pair.right()));
+    if (keys != null) {
+      leftInputs.add(leftKey(keys, rightKey.orElseThrow()));
+    }
+
+    RightSide.Searchable table =
+        searchable(
+            Stream.of(shown, List.of(vector), rightKey.stream().toList())
+                .flatMap(List::stream)
+                .distinct()
+                .toList());
+    JoinRequest request =
+        new JoinRequest(
+            table
+                .storedName(vector)
+                .orElseThrow(
+                    () ->
+                        new IllegalArgumentException(
+                            "The right vectors must be a column of the Lance table as it is stored,"
+                                + " but "
+                                + vectors.right()
+                                + " is computed.")),
+            Ranking.of(search.metric()),
+            search.k(),
+            search.outer(),
+            search.tuning());
+    List<Expression> columns =
+        Stream.concat(shown.stream().map(table::expressionOf), Stream.of(JoinSpec.SCORE)).toList();
+    JoinSpec spec =
+        JoinSpec.of(
+            left.sparkSession(),
+            table,
+            request,
+            columns,
+            rightKey.map(table::expressionOf).orElse(null));
+
+    List<Attribute> visible =
+        Stream.concat(shown.stream(), Stream.of(JoinSpec.SCORE.withName(scoreName).newInstance()))
+            .toList();
+    List<Attribute> produced =
+        visible.stream().map(column -> column.newInstance().withNullability(true)).toList();
+    List<Alias> aliases =
+        IntStream.range(0, visible.size())
+            .mapToObj(i -> alias(produced.get(i), visible.get(i), leftPlan))
+            .toList();
+    return frameOf(
+        new Project(
+            Scala.<NamedExpression>concat(Scala.toJava(leftPlan.output()), aliases),
+            new NearestJoin(leftPlan, Scala.list(leftInputs), Scala.list(produced), spec)));
+  }
+
+  /**
+   * Spark can tell the two copies of a DataFrame apart in a self join only if its new columns come
+   * from aliases. Each keeps the right column's identity where it can, so that right.col() works.
+   */
+  private static Alias alias(Attribute produced, Attribute shown, LogicalPlan left) {
+    ExprId id = left.outputSet().contains(shown) ? NamedExpression.newExprId() : shown.exprId();
+    return new Alias(
+        produced, shown.name(), id, shown.qualifier(), scala.Option.empty(), Scala.list(List.of()));
+  }
+
+  /** Goes to the optimizer directly, so that a cached right side still leads to its table. */
+  private RightSide.Searchable searchable(List<Attribute> needed) {
+    SparkSession spark = right.sparkSession();
+    LogicalPlan columns =
+        new Project(Scala.<NamedExpression>list(needed), right.queryExecution().analyzed().clone());
+    RightSide side =
+        RightSide.of(spark.withActive(() -> spark.sessionState().optimizer().execute(columns)));
+    if (side instanceof RightSide.Unsearchable refused) {
+      throw new IllegalArgumentException(
+          "kNearestJoin cannot search this right side: "
+              + refused.reason()
+              + ". Write its rows to a Lance table, and join that.");
+    }
+    return (RightSide.Searchable) side;
+  }
+
+  private Attribute leftKey(ColumnPair pair, Attribute rightKey) {
+    Attribute key = column(left, pair.left());
+    if (!key.dataType().sameType(rightKey.dataType()) || !RowOrdering.isOrderable(key.dataType())) {
+      throw new IllegalArgumentException(
+          "excludeSelf needs two keys of one comparable type, but "
+              + pair.left()
+              + " is "
+              + key.dataType().sql()
+              + " and "
+              + pair.right()
+              + " is "
+              + rightKey.dataType().sql()
+              + ".");
+    }
+    return key;
+  }
+
+  private static Attribute vectorColumn(Dataset<Row> frame, String name) {
+    Attribute column = column(frame, name);
+    if (!(column.dataType() instanceof ArrayType array)
+        || !array.elementType().equals(DataTypes.FloatType)) {
+      throw new IllegalArgumentException(
+          "The vector column "
+              + name
+              + " must be ARRAY<FLOAT>, but is "
+              + column.dataType().sql()
+              + ". Cast it.");
+    }
+    return column;
+  }
+
+  static Attribute column(Dataset<Row> frame, String name) {
+    List<Attribute> matches =
+        Scala.toJava(frame.queryExecution().analyzed().output()).stream()
+            .filter(column -> ColumnNames.same(column.name(), name))
+            .distinct()
+            .toList();
+    if (matches.size() > 1) {
+      throw new IllegalArgumentException(
+          "More than one column is named " + name + ". Rename all but one.");
+    }
+    return matches.stream()
+        .findFirst()
+        .orElseThrow(() -> ColumnNames.unknown(name, "for kNearestJoin", frame.schema()));
+  }
+
+  /** By reflection, since Spark 4 has moved this method's class and that of its first argument. */
+  private Dataset<Row> frameOf(LogicalPlan plan) {
+    SparkSession spark = left.sparkSession();
+    synchronized (STRATEGY) {
+      List<SparkStrategy> strategies = Scala.toJava(spark.experimental().extraStrategies());
+      if (!strategies.contains(STRATEGY)) {
+        spark.experimental().extraStrategies_$eq(Scala.concat(strategies, List.of(STRATEGY)));
+      }
+    }
+    try {
+      return ((Dataset<?>)
+              left.getClass()
+                  .getMethod("ofRows", spark.getClass(), LogicalPlan.class)
+                  .invoke(null, spark, plan))
+          .toDF();
+    } catch (InvocationTargetException e) {
+      throw Scala.raise(requireNonNull(e.getCause()));
+    } catch (ReflectiveOperationException e) {
+      throw new UnsupportedOperationException(
+          "kNearestJoin needs a classic SparkSession, not Spark Connect.", e);
+    }
+  }
+}

@@ -1,0 +1,159 @@
+package org.lance.spark.knn;
+
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.Metric;
+import org.lance.spark.core.knn.Strategy;
+import org.lance.spark.core.knn.Tuning;
+import org.lance.spark.core.store.Options;
+
+/** A nearest-neighbour join being described. Each setter changes and returns this object. */
+public final class KNearestJoin {
+  private static final int MAX_K = 100_000;
+
+  private final Dataset<Row> left;
+  private final Dataset<Row> right;
+  private FrameJoin.@Nullable ColumnPair vectors;
+  private FrameJoin.@Nullable ColumnPair keys;
+  private @Nullable List<String> rightColumns;
+  private String scoreColumn = "score";
+  private int k = 10;
+  private Metric metric = Metric.L2;
+  private boolean outer;
+  private Strategy strategy;
+  private int nprobes;
+  private int refineFactor;
+  private int ef;
+
+  KNearestJoin(Dataset<Row> left, Dataset<Row> right) {
+    Tuning session = Settings.tuning(left.sparkSession().sessionState().conf());
+    this.left = left;
+    this.right = right;
+    this.strategy = session.strategy();
+    this.nprobes = session.nprobes();
+    this.refineFactor = session.refineFactor();
+    this.ef = session.ef();
+  }
+
+  /** Names the two vector columns, both ARRAY&lt;FLOAT&gt;. Required. */
+  public KNearestJoin on(String leftColumn, String rightColumn) {
+    vectors = new FrameJoin.ColumnPair(leftColumn, rightColumn);
+    return this;
+  }
+
+  /** Sets how many right rows each left row gets, from 1 to 100,000. The default is 10. */
+  public KNearestJoin k(int count) {
+    k = checked("k", count, MAX_K);
+    return this;
+  }
+
+  /** Sets the metric: {@code l2} (the default), {@code cosine} or {@code dot}. */
+  public KNearestJoin metric(String name) {
+    metric =
+        Metric.named(name).orElseThrow(() -> Options.invalid("metric", name, "l2, cosine or dot"));
+    return this;
+  }
+
+  /** Keeps a left row that has no match, with NULL for the right columns and the score. */
+  public KNearestJoin leftOuter() {
+    outer = true;
+    return this;
+  }
+
+  /** Compares every pair, in place of searching the index. */
+  public KNearestJoin exact() {
+    return strategy("exact");
+  }
+
+  /** Forces a strategy: {@code auto}, {@code probe}, {@code batched} or {@code exact}. */
+  public KNearestJoin strategy(String name) {
+    strategy = Options.choice("strategy", name, Strategy.class);
+    return this;
+  }
+
+  /** Sets how many of the index's lists each query visits. */
+  public KNearestJoin nprobes(int lists) {
+    nprobes = checked("nprobes", lists, Integer.MAX_VALUE);
+    return this;
+  }
+
+  /** Sets how many times k candidates the probe strategy ranks by their full vectors. */
+  public KNearestJoin refineFactor(int factor) {
+    refineFactor = checked("refineFactor", factor, Integer.MAX_VALUE);
+    return this;
+  }
+
+  /** Sets the breadth of the probe strategy's search in an HNSW graph. */
+  public KNearestJoin ef(int breadth) {
+    ef = checked("ef", breadth, Tuning.MAX_CANDIDATES);
+    return this;
+  }
+
+  /** Keeps only these right columns. The default is all of them. */
+  public KNearestJoin select(List<String> columns) {
+    rightColumns = List.copyOf(columns);
+    return this;
+  }
+
+  /** Keeps only these right columns. The default is all of them. */
+  public KNearestJoin select(String... columns) {
+    return select(List.of(columns));
+  }
+
+  /** Names the score column. The default is {@code score}. */
+  public KNearestJoin scoreAs(String name) {
+    scoreColumn = name;
+    return this;
+  }
+
+  /** Leaves out a row's match with itself, told by a column that is unique on the right. */
+  public KNearestJoin excludeSelf(String leftKey, String rightKey) {
+    keys = new FrameJoin.ColumnPair(leftKey, rightKey);
+    return this;
+  }
+
+  /**
+   * Returns the left columns, the right columns and the score: a distance for {@code l2}, and a
+   * similarity otherwise. The right table is read as it is at this call.
+   */
+  public Dataset<Row> join() {
+    return new FrameJoin(left, right, vectors(), keys)
+        .join(
+            search(strategy, outer),
+            rightColumns == null ? Optional.empty() : Optional.of(rightColumns),
+            scoreColumn);
+  }
+
+  /**
+   * Measures the share of the true k nearest rows that this join finds, on a random sample of the
+   * left rows. The sample is searched as a large left side would be.
+   */
+  public double recall(int sampleSize) {
+    RecallSample sample =
+        new RecallSample(left, right, vectors(), keys, checked("sampleSize", sampleSize, MAX_K));
+    return sample.recall(
+        search(strategy == Strategy.AUTO ? Strategy.BATCHED : strategy, false),
+        search(Strategy.EXACT, false));
+  }
+
+  private FrameJoin.Search search(Strategy chosen, boolean keepsUnmatched) {
+    return new FrameJoin.Search(
+        metric, k, keepsUnmatched, new Tuning(chosen, nprobes, refineFactor, ef));
+  }
+
+  private FrameJoin.ColumnPair vectors() {
+    if (vectors == null) {
+      throw new IllegalStateException(
+          "Name the two vector columns first, with on(leftColumn, rightColumn).");
+    }
+    return vectors;
+  }
+
+  private static int checked(String name, int value, int max) {
+    return (int) Options.wholeNumber(name, Integer.toString(value), 1, max);
+  }
+}

@@ -1,0 +1,26 @@
+package org.lance.spark.knn;
+
+import org.apache.spark.sql.Dataset;
+
+/**
+ * The nearest-neighbour join for DataFrames. It needs no extension and no setting.
+ *
+ * <pre>{@code
+ * Dataset<Row> matches = LanceKnn.kNearestJoin(queries, docs)
+ *     .on("embedding", "embedding").k(10).metric("cosine").select("id", "title").join();
+ * }</pre>
+ */
+public final class LanceKnn {
+  private LanceKnn() {}
+
+  /**
+   * Starts to describe a join.
+   *
+   * @param left any batch DataFrame
+   * @param right a Lance table, with any filters and selections. The filters apply before the k
+   *     nearest rows are chosen.
+   */
+  public static KNearestJoin kNearestJoin(Dataset<?> left, Dataset<?> right) {
+    return new KNearestJoin(left.toDF(), right.toDF());
+  }
+}

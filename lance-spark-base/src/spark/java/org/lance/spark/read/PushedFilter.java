@@ -1,0 +1,48 @@
+package org.lance.spark.read;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.lance.spark.convert.Conditions;
+import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.store.FilterText;
+
+/**
+ * Spark's predicates, divided between Lance and Spark.
+ *
+ * @param pushed those that narrow the scan
+ * @param remaining those that Spark must still apply; one that is pushed as a superset is in both
+ */
+record PushedFilter(Condition condition, List<Predicate> pushed, List<Predicate> remaining) {
+  static PushedFilter none(List<Predicate> predicates) {
+    return new PushedFilter(Condition.TRUE, List.of(), predicates);
+  }
+
+  static PushedFilter of(List<Predicate> predicates, Schema schema) {
+    Conditions conditions = new Conditions(schema);
+    List<Conditions.Translation> translations =
+        predicates.stream().map(conditions::translate).toList();
+    // Each fits in a filter, but all of them together may not.
+    int taken = translations.size();
+    while (FilterText.of(allOf(translations.subList(0, taken)), schema).isEmpty()) {
+      taken /= 2;
+    }
+    List<Predicate> pushed = new ArrayList<>();
+    List<Predicate> remaining = new ArrayList<>();
+    for (int i = 0; i < predicates.size(); i++) {
+      Conditions.Translation translation = translations.get(i);
+      if (i < taken && (translation.exact() || !translation.condition().equals(Condition.TRUE))) {
+        pushed.add(predicates.get(i));
+      }
+      if (i >= taken || !translation.exact()) {
+        remaining.add(predicates.get(i));
+      }
+    }
+    return new PushedFilter(allOf(translations.subList(0, taken)), pushed, remaining);
+  }
+
+  private static Condition allOf(List<Conditions.Translation> translations) {
+    return Condition.and(translations.stream().map(Conditions.Translation::condition).toList());
+  }
+}

@@ -1,0 +1,28 @@
+package org.lance.spark.read;
+
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.lance.spark.core.store.ScanSpec;
+import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.SnapshotId;
+
+/** Opens a reader for a split, on an executor. */
+record ReaderFactory(SnapshotId snapshot, ScanSpec spec) implements PartitionReaderFactory {
+  @Override
+  public boolean supportColumnarReads(InputPartition split) {
+    return true;
+  }
+
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition split) {
+    return new BatchReader(Snapshot.reopen(snapshot), spec, ((Split) split).slices());
+  }
+
+  @Override
+  public PartitionReader<InternalRow> createReader(InputPartition split) {
+    throw new UnsupportedOperationException("A Lance scan is columnar");
+  }
+}

@@ -1,0 +1,88 @@
+package org.lance.spark.write;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.convert.BatchBuilder;
+import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.core.store.FragmentWriter;
+import org.lance.spark.core.store.WrittenFragments;
+
+/** Writes one task's rows. It holds one batch and one open fragment, however many keys it meets. */
+final class TaskWriter implements DataWriter<InternalRow> {
+  record Written(WrittenFragments fragments) implements WriterCommitMessage {}
+
+  private final WriterFactory job;
+  private final Schema schema;
+  private final BatchBuilder batch;
+  private final @Nullable KeyRuns keys;
+  private final List<WrittenFragments> finished = new ArrayList<>();
+  private @Nullable FragmentWriter fragment;
+
+  TaskWriter(WriterFactory job) {
+    this.job = job;
+    this.schema = job.spec().schema();
+    this.keys =
+        job.partitionColumns().isEmpty()
+            ? null
+            : new KeyRuns(SparkSchemas.of(schema), job.partitionColumns());
+    this.batch = new BatchBuilder(schema, job.spec().storesNullStructs()).start();
+  }
+
+  @Override
+  public void write(InternalRow row) {
+    if (keys != null && keys.startsRun(row)) {
+      finishFragment();
+    }
+    batch.add(row);
+    if (batch.rows() >= job.batchRows() || batch.bytes() >= job.batchBytes()) {
+      flush();
+    }
+  }
+
+  @Override
+  public WriterCommitMessage commit() {
+    finishFragment();
+    return new Written(WrittenFragments.concat(finished));
+  }
+
+  @Override
+  public void abort() {
+    closeFragment();
+  }
+
+  @Override
+  public void close() {
+    try (batch) {
+      closeFragment();
+    }
+  }
+
+  private void flush() {
+    if (fragment == null) {
+      fragment = new FragmentWriter(job.spec(), schema);
+    }
+    batch.drainTo(fragment::write);
+  }
+
+  private void finishFragment() {
+    if (batch.rows() > 0) {
+      flush();
+    }
+    if (fragment != null) {
+      finished.add(fragment.finish());
+    }
+    closeFragment();
+  }
+
+  private void closeFragment() {
+    if (fragment != null) {
+      fragment.close();
+      fragment = null;
+    }
+  }
+}

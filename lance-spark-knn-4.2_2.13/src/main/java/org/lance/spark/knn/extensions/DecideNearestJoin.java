@@ -1,0 +1,70 @@
+package org.lance.spark.knn.extensions;
+
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.optimizer.RewriteNearestByJoin;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.Ranking;
+import org.lance.spark.core.knn.Tuning;
+import org.lance.spark.join.JoinRequest;
+import org.lance.spark.join.JoinSpec;
+import org.lance.spark.join.NearestJoin;
+import org.lance.spark.join.RightSide;
+
+/**
+ * Turns each hidden join into our operator, or back into Spark's rewrite. The choice cannot wait
+ * for the planner: a fallback made there sends adaptive execution into endless replanning.
+ */
+final class DecideNearestJoin extends Rule<LogicalPlan> {
+  private final SparkSession spark;
+
+  DecideNearestJoin(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    return plan.transformUp(
+        Scala.rewrite(node -> node instanceof PendingNearestJoin join ? decide(join) : node));
+  }
+
+  private LogicalPlan decide(PendingNearestJoin join) {
+    // Spark's own push-down comes after this rule, so it is tried here on the right side alone.
+    RightSide side = RightSide.of(V2ScanRelationPushDown.apply(join.right));
+    if (!(side instanceof RightSide.Searchable table)) {
+      return decline(join, ((RightSide.Unsearchable) side).reason());
+    }
+    Optional<String> column =
+        join.vector instanceof Attribute ? table.storedName(join.vector) : Optional.empty();
+    if (column.isEmpty()) {
+      return decline(join, "the right vector is computed, not a column of the table");
+    }
+    PendingNearestJoin.Shape shape = join.shape;
+    Tuning tuning = shape.approx() ? Settings.tuning(spark.sessionState().conf()) : Tuning.EXACT;
+    JoinRequest request =
+        new JoinRequest(
+            column.get(),
+            new Ranking(shape.metric(), new SparkFormula(shape.metric())),
+            shape.k(),
+            shape.joinType().equals(LeftOuter$.MODULE$),
+            tuning);
+    List<Attribute> output = PendingNearestJoin.nullable(join.right);
+    return new NearestJoin(
+        join.left,
+        Scala.listOf(join.query),
+        Scala.list(output),
+        JoinSpec.of(
+            spark, table, request, output.stream().map(table::expressionOf).toList(), null));
+  }
+
+  private static LogicalPlan decline(PendingNearestJoin join, String reason) {
+    return new LanceDeclined(reason, RewriteNearestByJoin.apply(join.toSpark()));
+  }
+}

@@ -1,0 +1,127 @@
+package org.lance.spark.knn.extensions;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.VectorCosineSimilarity;
+import org.apache.spark.sql.catalyst.expressions.VectorInnerProduct;
+import org.apache.spark.sql.catalyst.expressions.VectorL2Distance;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.NearestByJoin;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.Metric;
+import org.lance.spark.core.store.StoredTable;
+import org.lance.spark.join.RightSide;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a NEAREST join out of the way of Spark's rewrite, which is the optimizer's first step. As a
+ * normalization rule it runs after all of the analyzer's checks, and before the cache is consulted.
+ */
+final class HideNearestByJoin extends Rule<LogicalPlan> {
+  private static final Logger LOG = LoggerFactory.getLogger(HideNearestByJoin.class);
+
+  private final SparkSession spark;
+  private final AtomicBoolean settingMentioned = new AtomicBoolean();
+
+  HideNearestByJoin(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (!plan.containsPattern(TreePattern.NEAREST_BY_JOIN())) {
+      return plan;
+    }
+    return plan.transformUpWithSubqueries(
+        Scala.rewrite(
+            node ->
+                node instanceof NearestByJoin join && maySearchLance(join, plan)
+                    ? hide(join)
+                    : node));
+  }
+
+  /** What a CTE stands for is not known until the optimizer has inlined it. */
+  private static boolean maySearchLance(NearestByJoin join, LogicalPlan whole) {
+    return readsLance(join.right())
+        || (join.right().exists(node -> node instanceof CTERelationRef) && readsLance(whole));
+  }
+
+  private static boolean readsLance(LogicalPlan plan) {
+    return plan.exists(
+            node ->
+                node instanceof DataSourceV2Relation relation
+                    && relation.table() instanceof StoredTable)
+        || Scala.toJava(plan.subqueriesAll()).stream().anyMatch(HideNearestByJoin::readsLance);
+  }
+
+  private LogicalPlan hide(NearestByJoin join) {
+    LogicalPlan hidden = recognise(join);
+    if (Settings.NEAREST_JOIN.in(spark.sessionState().conf())) {
+      return hidden;
+    }
+    if (hidden instanceof PendingNearestJoin && !settingMentioned.getAndSet(true)) {
+      LOG.warn(
+          "A NEAREST join on a Lance table is running as Spark's cross join. Set {}=true to search"
+              + " the table instead.",
+          Settings.NEAREST_JOIN.key());
+    }
+    return join;
+  }
+
+  private static LogicalPlan recognise(NearestByJoin join) {
+    Expression ranking = join.rankingExpression();
+    Optional<Metric> metric = metricOf(ranking);
+    if (metric.isEmpty()) {
+      return new LanceDeclined(
+          "the ranking is not vector_l2_distance, vector_cosine_similarity or vector_inner_product",
+          join);
+    }
+    if (!join.direction().equals(PendingNearestJoin.directionOf(metric.get()))) {
+      return new LanceDeclined(
+          ranking.prettyName()
+              + " finds the nearest rows only BY "
+              + (metric.get() == Metric.L2 ? "DISTANCE" : "SIMILARITY"),
+          join);
+    }
+    if (!RightSide.isSelfContained(ranking)) {
+      return new LanceDeclined("the ranking is random, or needs a subquery or Python", join);
+    }
+    List<Expression> arguments = Scala.toJava(ranking.children());
+    for (int i = 0; i < 2; i++) {
+      Expression query = arguments.get(i);
+      Expression vector = arguments.get(1 - i);
+      if (query.references().subsetOf(join.left().outputSet())
+          && vector.references().nonEmpty()
+          && vector.references().subsetOf(join.right().outputSet())) {
+        return new PendingNearestJoin(
+            join.left(),
+            join.right(),
+            query,
+            vector,
+            new PendingNearestJoin.Shape(
+                join.joinType(), join.approx(), join.numResults(), metric.get()));
+      }
+    }
+    return new LanceDeclined(
+        "the ranking does not compare a vector of the left side with one of the right", join);
+  }
+
+  private static Optional<Metric> metricOf(Expression ranking) {
+    if (ranking instanceof VectorL2Distance) {
+      return Optional.of(Metric.L2);
+    }
+    if (ranking instanceof VectorCosineSimilarity) {
+      return Optional.of(Metric.COSINE);
+    }
+    return ranking instanceof VectorInnerProduct ? Optional.of(Metric.DOT) : Optional.empty();
+  }
+}

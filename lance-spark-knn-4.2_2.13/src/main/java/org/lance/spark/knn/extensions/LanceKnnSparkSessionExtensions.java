@@ -1,0 +1,23 @@
+package org.lance.spark.knn.extensions;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.lance.spark.join.NearestJoinStrategy;
+import scala.runtime.AbstractFunction1;
+import scala.runtime.BoxedUnit;
+
+/**
+ * For {@code spark.sql.extensions}: runs {@code NEAREST} joins on Lance tables, once {@code
+ * spark.lance.knn.indexedNearestByJoin.enabled} is true.
+ */
+public final class LanceKnnSparkSessionExtensions
+    extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    extensions.injectPlanNormalizationRule(HideNearestByJoin::new);
+    extensions.injectOptimizerRule(session -> new PushLeftFilters());
+    extensions.injectPreCBORule(DecideNearestJoin::new);
+    extensions.injectPlannerStrategy(session -> new NearestJoinStrategy());
+    extensions.injectPlannerStrategy(session -> new LanceDeclined.Planning());
+    return BoxedUnit.UNIT;
+  }
+}

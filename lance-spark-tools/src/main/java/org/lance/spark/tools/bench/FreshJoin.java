@@ -1,0 +1,63 @@
+package org.lance.spark.tools.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Row;
+import org.lance.spark.config.Settings;
+
+/** The first join of a new JVM, once Spark has started. */
+public final class FreshJoin {
+  /** The peak is of the whole process, as Linux reports it. */
+  record Result(double seconds, double recall, double peakMegabytes) {}
+
+  private FreshJoin() {}
+
+  /** Joins {@code copies} copies of the queries, and measures recall on one of them. */
+  static Result run(String heap, VectorSet data, String indexMethod, int probes, int copies) {
+    double[] printed =
+        ChildProcess.java(
+            heap,
+            System.getProperty("java.class.path"),
+            FreshJoin.class,
+            data,
+            indexMethod,
+            probes,
+            copies);
+    return new Result(printed[0], printed[1], printed[2]);
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    KnnTables tables = new KnnTables(VectorSet.valueOf(arguments[0]));
+    tables.spark.conf().set(Settings.NPROBES.key(), arguments[2]);
+    tables.spark.conf().set(Settings.SIZE_GATE.key(), "off");
+    String left =
+        arguments[3].equals("1")
+            ? tables.queries()
+            : "(SELECT id + %s * copy AS id, v FROM %s LATERAL VIEW explode(sequence(0, %s - 1)) AS copy)"
+                .formatted(VectorSet.QUERIES, tables.queries(), arguments[3]);
+    String right = tables.rows(arguments[1]);
+    List<Row> matches = new ArrayList<>();
+    // The right column in the filter keeps Spark from moving it below the join.
+    double seconds =
+        Report.seconds(
+            () ->
+                matches.addAll(
+                    tables
+                        .join(left, right, "APPROX")
+                        .where("query < " + VectorSet.QUERIES + " OR id < 0")
+                        .collectAsList()));
+    Path status = Path.of("/proc/self/status");
+    double peak =
+        Files.exists(status)
+            ? Files.readAllLines(status).stream()
+                .filter(line -> line.startsWith("VmHWM"))
+                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
+                .sum()
+            : Double.NaN;
+    System.out.println(seconds + " " + tables.recall(matches) + " " + peak);
+    System.exit(0);
+  }
+}

@@ -1,0 +1,275 @@
+package org.lance.spark.tools.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RuntimeConfig;
+import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.Kernels;
+import org.lance.spark.core.knn.ListCache;
+
+/**
+ * The nearest-neighbour join, end to end through Spark, from the SQL text to the collected rows.
+ */
+final class KnnBench {
+  private static final double RECALL = 0.98;
+  private static final int TUNING_QUERIES = 500;
+  private static final int REWRITE_QUERIES = 8;
+  private static final String FLAT = "ivf_flat";
+
+  private final KnnTables tables;
+  private final VectorSet data;
+  private final RuntimeConfig conf;
+
+  private KnnBench(VectorSet data) {
+    this.data = data;
+    data.file(true);
+    this.tables = new KnnTables(data);
+    this.conf = tables.spark.conf();
+    Stream.of(Settings.NPROBES, Settings.STRATEGY).forEach(setting -> conf.unset(setting.key()));
+    tables.truth();
+  }
+
+  static Map<String, Runnable> parts() {
+    Map<String, Runnable> parts = new LinkedHashMap<>();
+    parts.put("fashion", () -> new KnnBench(VectorSet.FASHION).indexed());
+    parts.put("clustered", () -> new KnnBench(VectorSet.CLUSTERED).indexed());
+    parts.put(
+        "exact", () -> Stream.of(VectorSet.values()).forEach(data -> new KnnBench(data).exact()));
+    parts.put("defaults", () -> new KnnBench(VectorSet.FASHION).defaults());
+    parts.put(
+        "few",
+        () -> Stream.of(VectorSet.values()).forEach(data -> new KnnBench(data).fewLeftRows()));
+    parts.put("memory", () -> new KnnBench(VectorSet.CLUSTERED).memory());
+    parts.put("kernel", KernelBench::report);
+    return parts;
+  }
+
+  private void indexed() {
+    for (String method : List.of(FLAT, "ivf_pq")) {
+      String table = tables.rows(method);
+      int probes = fewestProbes(table);
+      heading(method + ", " + probes + " of " + data.lists + " lists");
+      double baseline = nativeSearch(table, probes, method.equals(FLAT) ? 0 : 1);
+      double warm = Report.warmSeconds(7, () -> approx(table));
+      Report.line(
+          "SQL join, warm",
+          warm,
+          Report.recall(tables.recall(approx(table)))
+              + ", "
+              + Report.ratio(baseline / warm, "the baseline's speed"));
+      FreshJoin.Result cold = FreshJoin.run("8g", data, method, probes, 1);
+      Report.line(
+          "SQL join, cold",
+          cold.seconds(),
+          Report.recall(cold.recall())
+              + ", "
+              + Report.ratio(baseline / cold.seconds(), "the baseline's speed"));
+      if (method.equals(FLAT)) {
+        faiss(data.lists, warm);
+      }
+    }
+  }
+
+  /**
+   * Gives the baseline the smallest refine factor, in steps, at which it reaches the recall too.
+   */
+  private double nativeSearch(String table, int probes, int firstRefineFactor) {
+    try (NativeSearch search = new NativeSearch(tables, table)) {
+      int factor = firstRefineFactor;
+      while (search.search(TUNING_QUERIES, probes, factor) < RECALL - 0.002
+          && factor > 0
+          && factor < 32) {
+        factor += 1 + factor / 2;
+      }
+      int refineFactor = factor;
+      double[] recall = new double[1];
+      double seconds =
+          Report.seconds(() -> recall[0] = search.search(VectorSet.QUERIES, probes, refineFactor));
+      Report.line(
+          "baseline: one native search a row" + (factor > 0 ? ", refine " + factor : ""),
+          seconds,
+          Report.recall(recall[0]));
+      return seconds;
+    }
+  }
+
+  private void exact() {
+    heading("EXACT");
+    String table = tables.rows(FLAT);
+    double ours =
+        Report.warmSeconds(1, () -> tables.join(tables.queries(), table, "EXACT").collectAsList());
+    Report.line("SQL join, warm", ours, "");
+    conf.set(Settings.NEAREST_JOIN.key(), false);
+    double rewrite =
+        Report.warmSeconds(
+            1, () -> tables.join(someQueries(REWRITE_QUERIES), table, "EXACT").collectAsList());
+    conf.set(Settings.NEAREST_JOIN.key(), true);
+    Report.line(
+        "Spark's rewrite, " + REWRITE_QUERIES + " queries",
+        rewrite,
+        Report.ratio(
+            rewrite / REWRITE_QUERIES / (ours / VectorSet.QUERIES), "our time for each query"));
+    faiss(0, ours);
+  }
+
+  private void defaults() {
+    heading(
+        "no option and no setting, but for the strategy; probe on " + TUNING_QUERIES + " queries");
+    tables.spark.sql(
+        "CREATE OR REPLACE TABLE fashion_defaults AS SELECT * FROM " + tables.rows(FLAT));
+    for (String method :
+        List.of(FLAT, "ivf_pq", "ivf_sq", "ivf_rq", "ivf_hnsw_sq", "ivf_hnsw_pq")) {
+      tables.spark.sql("ALTER TABLE fashion_defaults CREATE INDEX i USING " + method + " (v)");
+      for (String strategy : List.of("auto", "probe")) {
+        conf.set(Settings.STRATEGY.key(), strategy);
+        List<Row> matches = new ArrayList<>();
+        double seconds =
+            Report.seconds(
+                () ->
+                    matches.addAll(
+                        tables
+                            .join(
+                                strategy.equals("auto")
+                                    ? tables.queries()
+                                    : someQueries(TUNING_QUERIES),
+                                "fashion_defaults",
+                                "APPROX")
+                            .collectAsList()));
+        Report.line(
+            method + ", " + strategy + ", first join on the index",
+            seconds,
+            Report.recall(tables.recall(matches)));
+      }
+    }
+  }
+
+  private void fewLeftRows() {
+    String table = tables.rows(FLAT);
+    List<String> strategies = List.of("auto", "probe", "batched", "exact");
+    for (int count : new int[] {1, 100}) {
+      for (boolean cached : new boolean[] {true, false}) {
+        Report.heading(
+            data.title + ": " + count + " left rows, lists " + (cached ? "cached" : "not cached"));
+        double[] seconds =
+            Report.warmSeconds(
+                7,
+                strategies.stream()
+                    .<Runnable>map(
+                        strategy ->
+                            () -> {
+                              if (!cached) {
+                                ListCache.SHARED.clear();
+                              }
+                              conf.set(Settings.STRATEGY.key(), strategy);
+                              tables.join(someQueries(count), table, "APPROX").collectAsList();
+                            })
+                    .toList());
+        double best = Arrays.stream(seconds).skip(1).min().orElseThrow();
+        for (int i = 0; i < seconds.length; i++) {
+          conf.set(Settings.STRATEGY.key(), strategies.get(i));
+          Report.line(
+              strategies.get(i),
+              seconds[i],
+              Report.recall(
+                      tables.recall(
+                          tables.join(someQueries(count), table, "APPROX").collectAsList()))
+                  + ", "
+                  + Report.ratio(seconds[i] / best, "the best forced time"));
+        }
+      }
+    }
+  }
+
+  private void memory() {
+    int probes = fewestProbes(tables.rows(FLAT));
+    heading(FLAT + ", the first join of a JVM");
+    for (String heap : List.of("8g", "512m")) {
+      FreshJoin.Result once = FreshJoin.run(heap, data, FLAT, probes, 1);
+      FreshJoin.Result tenfold = FreshJoin.run(heap, data, FLAT, probes, 10);
+      Report.line(
+          "heap " + heap,
+          once.seconds(),
+          Report.recall(once.recall())
+              + ", peak "
+              + Math.round(once.peakMegabytes())
+              + " MB resident");
+      Report.line(
+          "heap " + heap + ", 10x the left rows",
+          tenfold.seconds(),
+          Report.recall(tenfold.recall())
+              + ", peak "
+              + Math.round(tenfold.peakMegabytes())
+              + " MB resident, "
+              + Report.ratio(tenfold.seconds() / once.seconds(), "the time"));
+    }
+  }
+
+  /** Leaves the setting at the fewest probes, in steps of an eighth, that reach the recall. */
+  private int fewestProbes(String table) {
+    for (int probes = 1; ; probes += 1 + probes / 8) {
+      conf.set(Settings.NPROBES.key(), probes);
+      if (tables.recall(approx(table)) >= RECALL || probes >= data.lists) {
+        return probes;
+      }
+    }
+  }
+
+  private void faiss(int lists, double ourSeconds) {
+    String python = System.getenv("FAISS_PYTHON");
+    if (python == null) {
+      Report.note(
+          "FAISS was not run. Install conda-forge's faiss-cpu, and set FAISS_PYTHON to that"
+              + " environment's python.");
+      return;
+    }
+    double[] printed =
+        ChildProcess.numbers(
+            python,
+            Bench.HOME.resolve("lance-spark-tools/src/main/python/faiss_search.py"),
+            data.folder(),
+            data.length,
+            VectorSet.K,
+            lists,
+            RECALL);
+    Report.line(
+        lists == 0
+            ? "FAISS Flat, search alone"
+            : "FAISS IVFFlat, " + (int) printed[0] + " lists, search alone",
+        printed[2],
+        Report.recall(printed[1])
+            + ", our warm join takes "
+            + Report.ratio(ourSeconds / printed[2], "its time"));
+  }
+
+  private List<Row> approx(String table) {
+    return tables.join(tables.queries(), table, "APPROX").collectAsList();
+  }
+
+  /** Evenly spaced, so that every task has its share. */
+  private String someQueries(int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> Integer.toString(i * (VectorSet.QUERIES / count)))
+        .collect(joining(",", "(SELECT * FROM " + tables.queries() + " WHERE id IN (", "))"));
+  }
+
+  private void heading(String what) {
+    Report.heading(
+        data.title
+            + ", "
+            + VectorSet.QUERIES
+            + " queries, k = "
+            + VectorSet.K
+            + ", "
+            + (Kernels.isSimd() ? "SIMD" : "plain")
+            + " kernel: "
+            + what);
+  }
+}

@@ -1,0 +1,54 @@
+package org.lance.spark.tools.bench;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/** Times work, and prints the lines of a benchmark. */
+final class Report {
+  private Report() {}
+
+  static double seconds(Runnable work) {
+    long start = System.nanoTime();
+    work.run();
+    return (System.nanoTime() - start) / 1e9;
+  }
+
+  /** The median of some runs, after half as many that warm up. */
+  static double warmSeconds(int runs, Runnable work) {
+    return warmSeconds(runs, List.of(work))[0];
+  }
+
+  /** The same for several contenders, which take turns so that a drift touches all alike. */
+  static double[] warmSeconds(int runs, List<Runnable> contenders) {
+    double[][] times = new double[contenders.size()][runs];
+    for (int run = -(runs + 1) / 2; run < runs; run++) {
+      for (int i = 0; i < times.length; i++) {
+        times[i][Math.max(0, run)] = seconds(contenders.get(i));
+      }
+    }
+    return Arrays.stream(times)
+        .mapToDouble(each -> Arrays.stream(each).sorted().toArray()[runs / 2])
+        .toArray();
+  }
+
+  static void heading(String text) {
+    System.out.println("\n" + text);
+  }
+
+  static void line(String label, double seconds, String remark) {
+    System.out.printf(Locale.ROOT, "  %-52s %9.3f s  %s%n", label, seconds, remark);
+  }
+
+  static void note(String text) {
+    System.out.println("  " + text);
+  }
+
+  static String recall(double recall) {
+    return String.format(Locale.ROOT, "recall %.3f", recall);
+  }
+
+  static String ratio(double ratio, String ofWhat) {
+    return String.format(Locale.ROOT, ratio < 100 ? "%.2fx %s" : "%.0fx %s", ratio, ofWhat);
+  }
+}
