@@ -1,6 +1,7 @@
 package org.lance.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -83,6 +84,56 @@ class PartitionedJoinTest extends SparkSuite {
     assertThat(otherWriter("a").<Integer>call(table -> table.getIndexes().size()))
         .as("index segments")
         .isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keysWorkWithSlicesLimitsPartialClusteringAndAnEmptySide(boolean adaptive) {
+    set("spark.sql.adaptive.enabled", adaptive);
+    twoTables();
+    sql("INSERT INTO a SELECT region, year, x + 100 FROM a");
+    sql("ALTER TABLE a CREATE INDEX z USING zonemap (x) WITH (rows_per_zone = 1)");
+    assertThat(Results.plannedRows(sql(BOTH_KEYS + " WHERE a.x IN (13, 122)"))).isEqualTo(2);
+    assertThat(exchanges(BOTH_KEYS + " WHERE a.x IN (13, 122)")).isZero();
+    assertThat(exchanges(BOTH_KEYS.replace("FROM a", "FROM (SELECT * FROM a LIMIT 20) a")))
+        .isZero();
+    // One side has no partitions to report, and no rows to shuffle.
+    exchanges(
+        BOTH_KEYS.replace("JOIN b", "LEFT JOIN (SELECT * FROM b WHERE x < 0 AND year = 1) b"));
+    set("spark.sql.files.maxPartitionBytes", 1 << 20);
+    set("spark.sql.sources.v2.bucketing.partiallyClusteredDistribution.enabled", true);
+    assertThat(exchanges(BOTH_KEYS)).isZero();
+    assertThat(exchanges(BOTH_KEYS.replace("JOIN", "FULL JOIN"))).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRuntimeFilterDropsPartitionsOfAJoinThatNeedsNoShuffle(boolean adaptive) {
+    set("spark.sql.adaptive.enabled", adaptive);
+    twoTables();
+    sql(
+        "CREATE TABLE years AS SELECT * FROM VALUES (2022, 'this'), (2023, 'next') AS y(year,"
+            + " name)");
+    String query =
+        "SELECT /*+ BROADCAST(y) */ a.region, a.x, b.x FROM a JOIN years y ON a.year = y.year JOIN"
+            + " b ON a.region = b.region AND a.year = b.year WHERE y.name = 'this'";
+    assertThat(exchanges(query)).as("the broadcast alone").isLessThanOrEqualTo(1);
+    Dataset<Row> pruned = sql(query);
+    pruned.collectAsList();
+    assertThat(Results.operators(pruned))
+        .anyMatch(
+            scan ->
+                scan.metrics()
+                    .get("lancePlannedFragments")
+                    .exists(planned -> planned.value() == 2));
+  }
+
+  @Test
+  void aCollatedKeyIsRefused() {
+    assumeFalse(isSpark3(), "Spark 3.5 has no collations");
+    assertRefused(
+        "CREATE TABLE t (s STRING COLLATE UTF8_LCASE, x INT) PARTITIONED BY (s)",
+        "COLLATE UTF8_LCASE");
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package org.lance.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -24,14 +25,65 @@ class ZoneTest extends SparkSuite {
     return Results.plannedRows(assertAsSpark("t", "SELECT * FROM $t WHERE " + filter));
   }
 
-  private void insert(String query) {
-    sql("INSERT INTO t " + query);
-    spark.table("plain_t").union(sql(query)).createOrReplaceTempView("plain_t");
+  /** The bytes of a narrow range, read and counted, as a share of those of the whole table. */
+  private double shareOfBytes(String range) {
+    assertAsSpark("t", "SELECT count(*) FROM $t WHERE " + range);
+    long narrow = Results.bytesRead(assertAsSpark("t", "SELECT id, noise FROM $t WHERE " + range));
+    assertThat(narrow).isPositive();
+    return (double) narrow
+        / Results.bytesRead(assertAsSpark("t", "SELECT max(id), max(noise) FROM $t"));
   }
 
-  private void delete(String filter) {
-    otherWriter("t").delete(filter);
-    spark.table("plain_t").where("NOT (" + filter + ")").createOrReplaceTempView("plain_t");
+  @ParameterizedTest
+  @ValueSource(strings = {"", STABLE})
+  void theSavingHoldsAfterCompactionAndWithSeveralFilesToAFragment(String properties) {
+    tableAndView("t", properties, "SELECT id, id * 7919 AS noise FROM range(100000)");
+    insert("t", "SELECT id, id * 7919 FROM range(100000, 300000, 1, 2)");
+    delete("t", "id % 5 = 0");
+    otherWriter("t").compact(false);
+    sql("ALTER TABLE t SET TBLPROPERTIES ('lance.zonemap.columns' = 'id')");
+    otherWriter("t").addColumn("twice", "id * 2");
+    assertThat(otherWriter("t").fragmentCount()).isEqualTo(1);
+    assertThat(shareOfBytes("id BETWEEN 150000 AND 150100")).isLessThan(0.1);
+    assertThat(rows("SELECT twice, _rowaddr FROM t WHERE id = 150001"))
+        .containsExactly("[300002,%d]".formatted((3L << 32) + 120000));
+  }
+
+  @Test
+  void theSavingHoldsWithManySegments() {
+    tableAndView("t", "", "SELECT id, xxhash64(id) AS noise FROM range(40000)");
+    insert("t", "SELECT id, xxhash64(id) FROM range(40000, 42000, 1, 20)");
+    otherWriter("t").addZonemapInSegments("id", 1000);
+    assertThat(otherWriter("t").<Integer>call(table -> table.getIndexes().size())).isEqualTo(21);
+    assertThat(planned("id = 20500 OR id = 41050")).isEqualTo(1100);
+    assertThat(shareOfBytes("id BETWEEN 20400 AND 20500")).isLessThan(0.15);
+  }
+
+  @Test
+  void theSqlTabShowsWhatWasPlanned() {
+    tableAndView("t", "", "SELECT id AS v FROM range(1000)");
+    insert("t", "SELECT id FROM range(1000, 1200, 1, 2)");
+    zonemap("v", 50);
+    Dataset<Row> query = assertAsSpark("t", "SELECT * FROM $t WHERE v IN (10, 60, 500, 1199)");
+    assertThat(
+            Stream.of(
+                    "PlannedFragments",
+                    "StoredFragments",
+                    "PlannedSlices",
+                    "PlannedRows",
+                    "StoredRows")
+                .map(name -> Results.metric(query, "lance" + name)))
+        .containsExactly(2L, 3L, 3L, 200L, 1200L);
+  }
+
+  @Test
+  void aPrunedTableIsSmallEnoughToBroadcast() {
+    tableAndView("t", "'lance.zonemap.columns' = 'v'", "SELECT id AS v FROM range(100000)");
+    set("spark.sql.adaptive.enabled", false);
+    set("spark.sql.autoBroadcastJoinThreshold", 200_000);
+    String join = "SELECT * FROM t a JOIN t b ON a.v = b.v + 1";
+    assertThat(Results.plan(sql(join))).doesNotContain("BroadcastHashJoin");
+    assertThat(Results.plan(sql(join + " WHERE b.v < 10"))).contains("BroadcastHashJoin");
   }
 
   @ParameterizedTest
@@ -43,7 +95,7 @@ class ZoneTest extends SparkSuite {
         stableRowIds ? STABLE : "",
         "SELECT id, xxhash64(id) AS noise, id % 13 AS m FROM range(900000)");
     if (deletions) {
-      delete("m = 0");
+      delete("t", "m = 0");
     }
     sql("ALTER TABLE t CREATE INDEX z USING zonemap (id)");
     Dataset<Row> range = assertAsSpark("t", "SELECT * FROM $t WHERE id >= 450000 AND id < 450900");
@@ -74,7 +126,7 @@ class ZoneTest extends SparkSuite {
   void aFragmentWithoutZonesIsKeptWholeAndAlone() {
     tableAndView("t", "", "SELECT id AS v FROM range(1000)");
     zonemap("v", 100);
-    insert("SELECT id FROM range(5000, 5050, 1, 1)");
+    insert("t", "SELECT id FROM range(5000, 5050, 1, 1)");
     assertThat(planned("v = 5007")).isEqualTo(50);
     assertThat(planned("v = 7")).isEqualTo(150);
   }
@@ -82,8 +134,8 @@ class ZoneTest extends SparkSuite {
   @Test
   void listedColumnsKeepTheirZonemapsByThemselves() {
     tableAndView("t", "'lance.zonemap.columns' = 'v'", "SELECT id AS v FROM range(100)");
-    insert("SELECT id FROM range(100, 150, 1, 1)");
-    insert("SELECT id FROM range(150, 160, 1, 1)");
+    insert("t", "SELECT id FROM range(100, 150, 1, 1)");
+    insert("t", "SELECT id FROM range(150, 160, 1, 1)");
     assertThat(planned("v = 120")).isEqualTo(50);
     assertThat(otherWriter("t").<Integer>call(table -> table.getIndexes().size())).isEqualTo(1);
     assertRefused("ALTER TABLE t SET TBLPROPERTIES ('lance.zonemap.columns' = 'w')", "no column w");
@@ -127,7 +179,7 @@ class ZoneTest extends SparkSuite {
   void compactionByAnotherWriterLosesNoRows(boolean stableRowIds, boolean deferIndexRemap) {
     tableAndView(
         "t", stableRowIds ? STABLE : "", "SELECT IF(id = 3, NULL, id) AS v FROM range(100)");
-    insert("SELECT id FROM range(100, 300, 1, 2)");
+    insert("t", "SELECT id FROM range(100, 300, 1, 2)");
     zonemap("v", 10);
     assertThat(planned("v = 250")).isEqualTo(10);
     otherWriter("t").compact(deferIndexRemap);

@@ -4,8 +4,11 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -13,9 +16,15 @@ import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.Dataset;
+import org.lance.WriteDatasetBuilder;
 import org.lance.WriteParams;
 import org.lance.compaction.CompactionOptions;
+import org.lance.index.IndexOptions;
+import org.lance.index.IndexParams;
+import org.lance.index.IndexType;
 import org.lance.index.OptimizeOptions;
+import org.lance.index.scalar.ZoneMapIndexParams;
+import org.lance.schema.SqlExpressions;
 import org.lance.spark.core.store.LanceRuntime;
 
 /** Changes a table through lance-core, as a program other than Spark would. */
@@ -54,6 +63,37 @@ public record OtherWriter(String path) {
                 CompactionOptions.builder().withDeferIndexRemap(deferIndexRemap).build()));
   }
 
+  /** Gives each fragment a second file. */
+  public void addColumn(String name, String expression) {
+    run(
+        dataset ->
+            dataset.addColumns(
+                new SqlExpressions.Builder().withExpression(name, expression).build(),
+                Optional.empty()));
+  }
+
+  /** A zonemap of one segment for each fragment, as workers would build it. */
+  public void addZonemapInSegments(String column, int rowsPerZone) {
+    IndexParams params =
+        IndexParams.builder()
+            .setScalarIndexParams(ZoneMapIndexParams.builder().rowsPerZone(rowsPerZone).build())
+            .build();
+    run(
+        dataset ->
+            dataset.commitExistingIndexSegments(
+                "zones",
+                column,
+                dataset.getFragments().stream()
+                    .map(
+                        fragment ->
+                            dataset.createIndex(
+                                IndexOptions.builder(List.of(column), IndexType.ZONEMAP, params)
+                                    .withIndexName("zones")
+                                    .withFragmentIds(List.of(fragment.getId()))
+                                    .build()))
+                    .toList()));
+  }
+
   /** Indexes the uncovered fragments as a segment of their own. */
   public void addIndexSegment() {
     run(dataset -> dataset.optimizeIndices(OptimizeOptions.builder().numIndicesToMerge(0).build()));
@@ -61,6 +101,11 @@ public record OtherWriter(String path) {
 
   /** Writes one batch, which {@code fill} must size as well. */
   public void write(WriteParams.WriteMode mode, Schema schema, Consumer<VectorSchemaRoot> fill) {
+    write(write -> write.mode(mode), schema, fill);
+  }
+
+  public void write(
+      UnaryOperator<WriteDatasetBuilder> options, Schema schema, Consumer<VectorSchemaRoot> fill) {
     BufferAllocator allocator = LanceRuntime.allocator();
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (VectorSchemaRoot batch = VectorSchemaRoot.create(schema, allocator);
@@ -71,7 +116,10 @@ public record OtherWriter(String path) {
       writer.end();
       try (ArrowReader reader =
           new ArrowStreamReader(new ByteArrayInputStream(bytes.toByteArray()), allocator)) {
-        Dataset.write().allocator(allocator).reader(reader).uri(path).mode(mode).execute().close();
+        options
+            .apply(Dataset.write().allocator(allocator).reader(reader).uri(path))
+            .execute()
+            .close();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -14,6 +14,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.core.knn.Counter;
@@ -54,6 +55,15 @@ public final class Results {
 
   public static long bytesRead(Dataset<?> query) {
     return metric(query, "lanceBytesRead");
+  }
+
+  /** The tasks of the query's first scan. */
+  public static int tasks(Dataset<?> query) {
+    return operators(query).stream()
+        .filter(BatchScanExec.class::isInstance)
+        .map(scan -> ((BatchScanExec) scan).inputRDD().getNumPartitions())
+        .findFirst()
+        .orElseThrow();
   }
 
   /** The rows that EXPLAIN says the query's first scan reads. */

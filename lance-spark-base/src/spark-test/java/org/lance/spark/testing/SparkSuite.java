@@ -86,6 +86,21 @@ public abstract class SparkSuite {
             + table);
   }
 
+  /** Adds a query's rows to a table and to its plain view. */
+  protected final void insert(String table, String query) {
+    sql("INSERT INTO " + table + " " + query);
+    spark.table("plain_" + table).union(sql(query)).createOrReplaceTempView("plain_" + table);
+  }
+
+  /** Has another writer delete rows of a table, and takes them out of its plain view. */
+  protected final void delete(String table, String filter) {
+    otherWriter(table).delete(filter);
+    spark
+        .table("plain_" + table)
+        .where("NOT (" + filter + ")")
+        .createOrReplaceTempView("plain_" + table);
+  }
+
   /** Runs a query on a table and on its plain view, with {@code $t} standing for either. */
   protected final Dataset<Row> assertAsSpark(String table, String query) {
     Dataset<Row> ours = sql(query.replace("$t", table));

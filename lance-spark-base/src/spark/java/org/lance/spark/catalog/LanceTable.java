@@ -4,6 +4,8 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -14,8 +16,10 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.MetadataColumns;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.SnapshotZones;
 import org.lance.spark.core.store.StoredTable;
 import org.lance.spark.core.store.TableLocation;
 import org.lance.spark.read.LanceScanBuilder;
@@ -28,10 +32,11 @@ import org.lance.spark.write.WriteTarget;
  * latest when it is planned, so a view or a refreshed cache sees new rows.
  */
 public final class LanceTable extends DefinedTable
-    implements SupportsRead, SupportsWrite, StoredTable {
+    implements SupportsRead, SupportsWrite, SupportsMetadataColumns, StoredTable {
   private final TableLocation location;
   private final OptionalLong version;
   private final boolean writable;
+  private final boolean hasZonemaps;
 
   /** Spark matches cached plans by the equality of their tables. */
   private final List<Object> identity;
@@ -46,6 +51,7 @@ public final class LanceTable extends DefinedTable
     this.location = snapshot.id().location();
     this.version = version;
     this.writable = writable;
+    this.hasZonemaps = !new SnapshotZones(snapshot).mappedColumns().isEmpty();
     this.identity = identity;
   }
 
@@ -74,11 +80,25 @@ public final class LanceTable extends DefinedTable
   }
 
   @Override
+  public boolean hasZonemaps() {
+    return hasZonemaps;
+  }
+
+  @Override
   public Set<TableCapability> capabilities() {
     return writable
         ? EnumSet.of(
-            TableCapability.BATCH_READ, TableCapability.BATCH_WRITE, TableCapability.TRUNCATE)
+            TableCapability.BATCH_READ,
+            TableCapability.BATCH_WRITE,
+            TableCapability.TRUNCATE,
+            TableCapability.OVERWRITE_BY_FILTER,
+            TableCapability.OVERWRITE_DYNAMIC)
         : EnumSet.of(TableCapability.BATCH_READ);
+  }
+
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return MetadataColumns.of(definition().schema());
   }
 
   @Override

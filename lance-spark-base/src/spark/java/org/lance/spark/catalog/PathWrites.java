@@ -104,12 +104,16 @@ public final class PathWrites implements TableProvider {
           name, location, TableDeclaration.define(schema, partitioning, declared));
     }
     try (Snapshot table = existing.get()) {
-      if (mode == SaveMode.Overwrite) {
+      WriteTarget appending = WriteTarget.appending(name, table);
+      boolean keepsOtherPartitions =
+          new WriteOptions(options).overwritesOnlyItsPartitions()
+              && !(partitioning.isEmpty() && appending.partitionColumns().isEmpty());
+      if (mode == SaveMode.Overwrite && !keepsOtherPartitions) {
         return WriteTarget.replacing(
             name, location, overwriting(table.definition(), schema, partitioning, declared));
       }
-      requireSamePartitioning(name, table.definition(), partitioning, declared);
-      return WriteTarget.appending(name, table);
+      requireSamePartitioning(appending, partitioning, declared);
+      return mode == SaveMode.Overwrite ? appending.replacingPartitions() : appending;
     }
   }
 
@@ -146,22 +150,20 @@ public final class PathWrites implements TableProvider {
   }
 
   private static void requireSamePartitioning(
-      String name,
-      TableDefinition table,
-      List<Transform> partitioning,
-      Map<String, String> declared) {
-    StructType schema = SparkSchemas.of(table.schema());
-    List<String> asked = TableDeclaration.partitionColumns(schema, partitioning, declared);
-    List<String> stored = PartitionColumns.resolveStored(table.properties(), schema, name);
+      WriteTarget table, List<Transform> partitioning, Map<String, String> declared) {
+    List<String> asked =
+        TableDeclaration.partitionColumns(
+            SparkSchemas.of(table.definition().schema()), partitioning, declared);
+    List<String> stored = table.partitionColumns();
     if (!asked.isEmpty() && !asked.equals(stored)) {
       throw new IllegalArgumentException(
           "The table at "
-              + name
+              + table.name()
               + " is partitioned by "
               + stored
               + ", not by "
               + asked
-              + ". Leave partitionBy out, or overwrite the table.");
+              + ". Leave partitionBy out, or overwrite the whole table.");
     }
   }
 

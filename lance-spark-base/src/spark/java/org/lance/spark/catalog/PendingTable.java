@@ -25,11 +25,7 @@ public final class PendingTable extends DefinedTable implements StagedTable, Sup
     super(target.name(), target.definition());
     this.onAbort = onAbort;
     this.target =
-        new WriteTarget(
-            target.name(),
-            target.location(),
-            target.definition(),
-            target.appends(),
+        target.withCommit(
             written -> {
               commitSent = true;
               target.commit().accept(written);

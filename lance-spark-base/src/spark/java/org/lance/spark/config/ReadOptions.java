@@ -38,6 +38,10 @@ public final class ReadOptions {
     return options.get(Options::flag, "pushDownFilters").orElse(true);
   }
 
+  public boolean pushesTopN() {
+    return options.get(Options::flag, "topN_push_down").orElse(true);
+  }
+
   public boolean usesScalarIndexes() {
     return options.get(Options::flag, "use_scalar_index").orElse(true);
   }

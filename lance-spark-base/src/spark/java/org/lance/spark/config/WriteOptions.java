@@ -1,5 +1,6 @@
 package org.lance.spark.config;
 
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.core.store.Options;
 import org.lance.spark.core.store.TableLocation;
@@ -7,6 +8,13 @@ import org.lance.spark.core.store.WriteSpec;
 
 /** The options of a write. Not a record, whose toString would print the storage secrets. */
 public final class WriteOptions {
+  private static final String OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode";
+
+  private enum OverwriteMode {
+    STATIC,
+    DYNAMIC
+  }
+
   private final OptionMap options;
 
   public WriteOptions(CaseInsensitiveStringMap options) {
@@ -22,6 +30,21 @@ public final class WriteOptions {
         options.get(Options::positiveInt, "max_row_per_file", "max_rows_per_file").orElse(1 << 20),
         options.get(Options::positiveInt, "max_rows_per_group").orElse(1024),
         options.get(Options::positiveLong, "max_bytes_per_file").orElse(90L << 30));
+  }
+
+  /** As for Spark's file sources, the option goes before the session's setting. */
+  public boolean overwritesOnlyItsPartitions() {
+    return options
+            .get(
+                (name, text) -> Options.choice(name, text, OverwriteMode.class),
+                "partitionOverwriteMode")
+            .orElseGet(
+                () ->
+                    Options.choice(
+                        OVERWRITE_MODE,
+                        SQLConf.get().getConfString(OVERWRITE_MODE),
+                        OverwriteMode.class))
+        == OverwriteMode.DYNAMIC;
   }
 
   public int batchRows() {

@@ -6,15 +6,17 @@ import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.Types;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnVector;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.HalfFloats;
 import org.lance.spark.core.store.TimeUnits;
@@ -31,9 +33,10 @@ public final class ArrowColumns {
   public static void requireReadable(Field field, String column) {
     if (Columns.isBlob(field)) {
       throw new IllegalArgumentException(
-          "The blob column "
+          "The column "
               + column
-              + " cannot be read by this connector. Select the other columns.");
+              + " has a blob inside it, and only a top-level column can be read as"
+              + " blobs. Select its other fields.");
     }
     if (HalfFloats.isHalf(field) && !HAS_HALF_FLOATS) {
       throw new IllegalArgumentException(
@@ -45,17 +48,9 @@ public final class ArrowColumns {
     field.getChildren().forEach(child -> requireReadable(child, column));
   }
 
-  /** The named columns of a batch, in the order of the names. */
-  public static ColumnarBatch batch(VectorSchemaRoot batch, List<String> columns) {
-    return new ColumnarBatch(
-        columns.stream().map(name -> of(batch.getVector(name))).toArray(ColumnVector[]::new),
-        batch.getRowCount());
-  }
-
-  /** The view follows the vector's own type, so it never reads outside the vector's memory. */
-  public static ColumnVector of(FieldVector vector) {
+  /** The type's structs may lack fields that the vector has. */
+  static ColumnVector of(FieldVector vector, DataType type) {
     Field field = vector.getField();
-    DataType type = SparkSchemas.typeOf(field);
     ArrowType stored = field.getType();
     return switch (stored.getTypeID()) {
       case Null -> new FixedWidthColumns.Nulls(type, vector);
@@ -76,13 +71,31 @@ public final class ArrowColumns {
       case Duration -> timed(type, vector, ((ArrowType.Duration) stored).getUnit());
       case Utf8, LargeUtf8, Binary, LargeBinary, FixedSizeBinary ->
           new VariableWidthColumns.Bytes(type, vector);
-      case List, LargeList, FixedSizeList, Map ->
-          new VariableWidthColumns.Lists(type, vector, of(vector.getChildrenFromFields().get(0)));
+      case List, LargeList, FixedSizeList ->
+          new VariableWidthColumns.Lists(
+              type,
+              vector,
+              of(vector.getChildrenFromFields().get(0), ((ArrayType) type).elementType()));
+      case Map -> new VariableWidthColumns.Lists(type, vector, entries(vector, (MapType) type));
       case Struct ->
           new VariableWidthColumns.Structs(
-              type, vector, vector.getChildrenFromFields().stream().map(ArrowColumns::of).toList());
+              type,
+              vector,
+              Arrays.stream(((StructType) type).fields())
+                  .map(
+                      inner -> of(((StructVector) vector).getChild(inner.name()), inner.dataType()))
+                  .toList());
       default -> new FixedWidthColumns.Native(type, vector);
     };
+  }
+
+  private static ColumnVector entries(FieldVector map, MapType type) {
+    FieldVector entries = map.getChildrenFromFields().get(0);
+    List<FieldVector> keyAndValue = entries.getChildrenFromFields();
+    return new VariableWidthColumns.Structs(
+        type,
+        entries,
+        List.of(of(keyAndValue.get(0), type.keyType()), of(keyAndValue.get(1), type.valueType())));
   }
 
   private static ColumnVector timed(DataType type, FieldVector vector, TimeUnit unit) {

@@ -1,6 +1,7 @@
 package org.lance.spark.convert;
 
 import java.math.RoundingMode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -45,6 +46,15 @@ public final class SparkValues {
     return internal instanceof UTF8String text && Utf8.isWellFormed(text.getBytes())
         ? Optional.of(new Value.Text(text.toString()))
         : Optional.empty();
+  }
+
+  public static PartitionKey toKey(InternalRow row, List<DataType> types) {
+    List<@Nullable Value> values = new ArrayList<>();
+    for (int i = 0; i < types.size(); i++) {
+      values.add(
+          row.isNullAt(i) ? null : toCore(row.get(i, types.get(i)), types.get(i)).orElseThrow());
+    }
+    return new PartitionKey(values);
   }
 
   /** A partition key. Spark casts each value to the exact class that its type has internally. */

@@ -6,10 +6,12 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
-import org.lance.spark.convert.ArrowColumns;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.Projection;
 import org.lance.spark.core.knn.Counter;
 import org.lance.spark.core.knn.Counters;
 import org.lance.spark.core.knn.MemoryBudget;
@@ -30,7 +32,7 @@ final class MatchFetcher implements AutoCloseable {
   private static final int BYTES_PER_ID = 48;
 
   private final Snapshot table;
-  private final List<String> columns;
+  private final Projection columns;
   private final int maxMatches;
   private final Counters counters;
   private long[] rowIds = {};
@@ -39,17 +41,19 @@ final class MatchFetcher implements AutoCloseable {
 
   MatchFetcher(Snapshot table, List<Attribute> columns, MemoryBudget budget, Counters counters) {
     this.table = table;
-    this.columns = columns.stream().map(Attribute::name).toList();
+    this.columns = Projection.of(DataTypeUtils.fromAttributes(Scala.list(columns)), table);
     this.maxMatches =
         (int)
             Math.max(
-                1, budget.taskBytes() / (COPIES * RowWidth.of(table, this.columns) + BYTES_PER_ID));
+                1,
+                budget.taskBytes()
+                    / (COPIES * RowWidth.of(table, this.columns.storedColumns()) + BYTES_PER_ID));
     this.counters = counters;
   }
 
   /** The right row of a match; valid until the next call. */
   InternalRow rowOf(LeftBlocks.Block block, int query, int rank) {
-    if (columns.isEmpty()) {
+    if (columns.paths().isEmpty()) {
       return InternalRow.empty();
     }
     long rowId = block.neighbours().rowId(query, rank);
@@ -65,6 +69,7 @@ final class MatchFetcher implements AutoCloseable {
   public void close() {
     rowIds = new long[0];
     if (fetched != null) {
+      batch.close();
       fetched.close();
       fetched = null;
     }
@@ -88,8 +93,8 @@ final class MatchFetcher implements AutoCloseable {
             .filter(i -> i == 0 || sorted[i] != sorted[i - 1])
             .mapToLong(i -> sorted[i])
             .toArray();
-    fetched = new FetchedRows(table, distinct, columns);
-    batch = ArrowColumns.batch(fetched.batch(), columns);
+    fetched = new FetchedRows(table, distinct, columns.paths());
+    batch = columns.view(table, fetched.batch());
     rowIds = distinct;
     counters.add(Counter.ROWS_FETCHED, distinct.length);
   }

@@ -62,12 +62,16 @@ public sealed interface RightSide {
       return new Unsearchable(
           "Lance cannot apply the right side's filter " + parts._2().head().sql());
     }
+    if (scan.planned().isEmpty()) {
+      return new Unsearchable("the right side has a LIMIT or an OFFSET");
+    }
     List<NamedExpression> columns = Scala.toJava(parts._1());
     if (!columns.stream().allMatch(column -> isSelfContained((Expression) column))) {
       return new Unsearchable(
           "a column of the right side is random, or needs a subquery or Python");
     }
-    return new Searchable(scan.planned(), List.copyOf(Scala.toJava(relation.output())), columns);
+    return new Searchable(
+        scan.planned().get(), List.copyOf(Scala.toJava(relation.output())), columns);
   }
 
   /** Whether the operator can evaluate an expression by itself, any number of times. */

@@ -1,53 +1,59 @@
 package org.lance.spark.read;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.List;
-import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import org.apache.spark.sql.connector.read.PartitionReader;
+import java.util.Optional;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
-import org.lance.spark.convert.ArrowColumns;
+import org.lance.spark.convert.Projection;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.ScanSpec;
 import org.lance.spark.core.store.SliceReader;
 import org.lance.spark.core.store.Snapshot;
 
 /** Reads a split's rows as batches that are views of Lance's own memory. */
-final class BatchReader implements PartitionReader<ColumnarBatch> {
-  private final Snapshot snapshot;
+final class BatchReader extends SplitReader {
+  private final Projection projection;
   private final ScanSpec spec;
-  private final SliceReader slices;
-  private @Nullable ColumnarBatch batch;
+  private final List<FragmentSlices> slices;
+  private final Demand demand;
+  private long rowsLeft;
+  private @Nullable SliceReader scan;
 
-  BatchReader(Snapshot snapshot, ScanSpec spec, List<FragmentSlices> slices) {
-    this.snapshot = snapshot;
+  BatchReader(
+      Snapshot snapshot,
+      Projection projection,
+      ScanSpec spec,
+      List<FragmentSlices> slices,
+      Demand demand) {
+    super(snapshot);
+    this.projection = projection;
     this.spec = spec;
-    this.slices = new SliceReader(snapshot, spec, slices);
+    this.slices = slices;
+    this.demand = demand;
+    this.rowsLeft = demand instanceof Demand.First first ? first.limit() : Long.MAX_VALUE;
   }
 
   @Override
-  public boolean next() {
-    batch = slices.next() ? ArrowColumns.batch(slices.batch(), spec.columns()) : null;
-    return batch != null;
+  Optional<ColumnarBatch> nextBatch() {
+    if (scan == null) {
+      scan =
+          demand instanceof Demand.Top top
+              ? new TopRows(top, projection.schema(), snapshot).read(spec, slices)
+              : new SliceReader(snapshot, spec, slices);
+    }
+    if (rowsLeft == 0 || !scan.next()) {
+      return Optional.empty();
+    }
+    ColumnarBatch batch = projection.view(snapshot, scan.batch());
+    batch.setNumRows((int) Math.min(rowsLeft, batch.numRows()));
+    rowsLeft -= batch.numRows();
+    return Optional.of(batch);
   }
 
   @Override
-  public ColumnarBatch get() {
-    return requireNonNull(batch);
-  }
-
-  @Override
-  public CustomTaskMetric[] currentMetricsValues() {
-    return new CustomTaskMetric[] {
-      new ScanMetrics.Reading(ScanMetrics.BytesRead.NAME, slices.bytesRead())
-    };
-  }
-
-  @Override
-  public void close() {
-    try (snapshot) {
-      slices.close();
+  void closeScan() {
+    if (scan != null) {
+      scan.close();
     }
   }
 }

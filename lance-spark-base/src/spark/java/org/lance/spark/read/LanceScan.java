@@ -1,44 +1,85 @@
 package org.lance.spark.read;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportPartitioning;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
+import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.connector.read.partitioning.KeyGroupedPartitioning;
+import org.apache.spark.sql.connector.read.partitioning.Partitioning;
 import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.ColumnNames;
-import org.lance.spark.convert.SparkValues;
-import org.lance.spark.core.partition.Partitioning;
-import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.slice.SlicePlan;
 import org.lance.spark.core.store.PlannedScan;
 
 /** A planned scan, as Spark sees it. Equal plans make equal scans, so Spark can reuse exchanges. */
-record LanceScan(ScanPlan plan)
-    implements Batch, SupportsReportStatistics, SupportsReportPartitioning, PlannedScan.Source {
+final class LanceScan
+    implements SupportsReportStatistics,
+        SupportsReportPartitioning,
+        SupportsRuntimeV2Filtering,
+        PlannedScan.Source {
+  private final ScanPlan plan;
+  private final SplitBatch unfiltered;
 
-  @Override
-  public StructType readSchema() {
-    return plan.schema();
+  /**
+   * Spark asks for the batch right after it filters. Only that call gets the narrowed splits, as
+   * the copies of an operator share their scan, and need not share their runtime filters.
+   */
+  @SuppressWarnings("ThreadLocalUsage")
+  private final ThreadLocal<SplitBatch> justFiltered = new ThreadLocal<>();
+
+  private volatile SlicePlan lastPlanned;
+
+  private record SplitBatch(List<Split> splits, ReaderFactory reader) implements Batch {
+    @Override
+    public InputPartition[] planInputPartitions() {
+      return splits.toArray(InputPartition[]::new);
+    }
+
+    @Override
+    public PartitionReaderFactory createReaderFactory() {
+      return reader;
+    }
+  }
+
+  private record Estimate(OptionalLong numRows, OptionalLong sizeInBytes) implements Statistics {}
+
+  LanceScan(ScanPlan plan) {
+    this.plan = plan;
+    this.unfiltered = new SplitBatch(plan.splits(), plan.reader());
+    this.lastPlanned = plan.rows().slices();
   }
 
   @Override
-  public PlannedScan planned() {
-    return plan.rows();
+  public StructType readSchema() {
+    return demand() instanceof Demand.Count count
+        ? count.schema()
+        : plan.reader().projection().schema();
+  }
+
+  @Override
+  public Optional<PlannedScan> planned() {
+    return demand().equals(Demand.ALL) ? Optional.of(plan.rows()) : Optional.empty();
   }
 
   @Override
   public Batch toBatch() {
-    return this;
+    SplitBatch narrowed = justFiltered.get();
+    justFiltered.remove();
+    return narrowed != null ? narrowed : unfiltered;
   }
 
   @Override
@@ -47,69 +88,80 @@ record LanceScan(ScanPlan plan)
   }
 
   @Override
-  public InputPartition[] planInputPartitions() {
-    return plan.rows().slices().slices().stream()
-        .map(slices -> split(List.of(slices)))
-        .toArray(InputPartition[]::new);
+  public NamedReference[] filterAttributes() {
+    return plan.prunableColumns().stream()
+        .map(column -> Expressions.column(ColumnNames.quoted(column)))
+        .toArray(NamedReference[]::new);
   }
 
   @Override
-  public PartitionReaderFactory createReaderFactory() {
-    return new ReaderFactory(plan.rows().snapshot(), plan.spec());
+  public void filter(Predicate[] predicates) {
+    List<Split> narrowed =
+        RuntimeFilter.apply(List.of(predicates), plan.rows(), unfiltered.splits());
+    justFiltered.set(new SplitBatch(narrowed, plan.reader()));
+    lastPlanned =
+        plan.rows()
+            .slices()
+            .keeping(narrowed.stream().flatMap(split -> split.slices().stream()).toList());
   }
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return new CustomMetric[] {new ScanMetrics.BytesRead()};
+    return ScanMetric.all();
   }
 
   @Override
-  public org.apache.spark.sql.connector.read.partitioning.Partitioning outputPartitioning() {
-    if (plan.partitioning() instanceof Partitioning.Keyed keyed) {
-      return new KeyGroupedPartitioning(
-          keyed.columns().stream()
-              .map(column -> Expressions.identity(ColumnNames.quoted(column)))
-              .toArray(Expression[]::new),
-          keyed.keyCount());
-    }
-    return new UnknownPartitioning(plan.rows().slices().slices().size());
+  public CustomTaskMetric[] reportDriverMetrics() {
+    return ScanMetric.of(lastPlanned);
+  }
+
+  @Override
+  public Partitioning outputPartitioning() {
+    int splits = unfiltered.splits().size();
+    return plan.reportedKeys()
+        .<Partitioning>map(
+            keyed ->
+                new KeyGroupedPartitioning(
+                    keyed.columns().stream()
+                        .map(column -> Expressions.identity(ColumnNames.quoted(column)))
+                        .toArray(Expression[]::new),
+                    splits))
+        .orElse(new UnknownPartitioning(splits));
   }
 
   @Override
   public Statistics estimateStatistics() {
-    long rows = plan.rows().slices().estimatedLiveRows();
+    long rows =
+        Math.min(
+            plan.rows().slices().estimatedLiveRows(), demand().maxRows(unfiltered.splits().size()));
+    if (demand() instanceof Demand.Count) {
+      rows = unfiltered.splits().size();
+    }
     return new Estimate(OptionalLong.of(rows), OptionalLong.of(rows * plan.rowWidth()));
   }
 
   @Override
   public String description() {
-    PlannedScan rows = plan.rows();
-    return "LanceScan version: "
-        + rows.snapshot().version()
-        + ", filter: "
-        + rows.filter().describe()
-        + ", planned: "
-        + rows.slices().describe()
-        + ", partitioning: "
-        + plan.partitioning().describe()
-        + whyJoinsShuffle();
+    return plan.describe();
   }
 
-  private String whyJoinsShuffle() {
-    return plan.partitioning() instanceof Partitioning.Keyed && !SQLConf.get().v2BucketingEnabled()
-        ? " (joins still shuffle: " + SQLConf.V2_BUCKETING_ENABLED().key() + " is false)"
-        : "";
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof LanceScan scan && plan.equals(scan.plan);
   }
 
-  private InputPartition split(List<FragmentSlices> slices) {
-    if (plan.partitioning() instanceof Partitioning.Keyed keyed) {
-      List<DataType> types =
-          keyed.columns().stream().map(column -> plan.schema().apply(column).dataType()).toList();
-      return new Split.Keyed(
-          slices, SparkValues.toRow(keyed.keyOf(slices.get(0).fragment()), types));
-    }
-    return new Split.Plain(slices);
+  /** Cheap, as Spark hashes plans often and a plan may list thousands of fragments. */
+  @Override
+  public int hashCode() {
+    return plan.reader().hashCode();
   }
 
-  private record Estimate(OptionalLong numRows, OptionalLong sizeInBytes) implements Statistics {}
+  @Override
+  public String toString() {
+    return description();
+  }
+
+  private Demand demand() {
+    return plan.reader().demand();
+  }
 }

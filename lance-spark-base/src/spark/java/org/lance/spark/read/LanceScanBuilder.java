@@ -1,25 +1,50 @@
 package org.lance.spark.read;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Function;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.NullOrdering;
+import org.apache.spark.sql.connector.expressions.SortDirection;
+import org.apache.spark.sql.connector.expressions.SortOrder;
+import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
+import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
+import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
+import org.apache.spark.sql.connector.read.SupportsPushDownOffset;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.slice.RowWindow;
 import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.SnapshotId;
 
-/** Collects what Spark pushes down, then pins a version and plans the scan on it. */
+/** Collects what Spark pushes down, and plans the scan on one pinned version. */
 public final class LanceScanBuilder
-    implements SupportsPushDownV2Filters, SupportsPushDownRequiredColumns {
+    implements SupportsPushDownV2Filters,
+        SupportsPushDownRequiredColumns,
+        SupportsPushDownLimit,
+        SupportsPushDownOffset,
+        SupportsPushDownTopN,
+        SupportsPushDownAggregates {
+  /** Each task holds this many sort keys, and names as many rows to Lance. */
+  private static final int MAX_TOP_ROWS = 10_000;
+
   private final ReadTarget table;
   private final ReadOptions options;
   private PushedFilter filter = PushedFilter.none(List.of());
   private StructType columns;
+  private Demand demand = Demand.ALL;
+  private @Nullable SnapshotId pinned;
 
   public LanceScanBuilder(ReadTarget table, ReadOptions options) {
     this.table = table;
@@ -41,21 +66,89 @@ public final class LanceScanBuilder
     return filter.pushed().toArray(Predicate[]::new);
   }
 
-  /** Keeps each wanted column whole; Spark picks the nested fields out of it. */
   @Override
   public void pruneColumns(StructType required) {
-    StructType all = SparkSchemas.of(table.schema());
-    columns =
-        new StructType(
-            Arrays.stream(required.fieldNames()).map(all::apply).toArray(StructField[]::new));
+    columns = required;
+  }
+
+  @Override
+  public boolean pushLimit(int limit) {
+    return demand.equals(Demand.ALL)
+        && accept(
+            canNumberRows() ? new Demand.Window(new RowWindow(0, limit)) : new Demand.First(limit));
+  }
+
+  /** A limit that was pushed before counts the rows that the offset skips. */
+  @Override
+  public boolean pushOffset(int offset) {
+    return demand instanceof Demand.Window window
+        && window.rows().start() == 0
+        && canNumberRows()
+        && accept(new Demand.Window(new RowWindow(offset, window.rows().end())));
+  }
+
+  @Override
+  public boolean pushTopN(SortOrder[] orders, int limit) {
+    List<Demand.Top.SortKey> keys = new ArrayList<>();
+    for (SortOrder order : orders) {
+      if (!(order.expression() instanceof NamedReference column)
+          || column.fieldNames().length > 1) {
+        return false;
+      }
+      keys.add(
+          new Demand.Top.SortKey(
+              column.fieldNames()[0],
+              order.direction() == SortDirection.ASCENDING,
+              order.nullOrdering() == NullOrdering.NULLS_FIRST));
+    }
+    return demand.equals(Demand.ALL)
+        && options.pushesTopN()
+        && limit > 0
+        && limit <= MAX_TOP_ROWS
+        && onSnapshot(Snapshot::hasReliableRowCounts)
+        && accept(new Demand.Top(List.copyOf(keys), limit));
+  }
+
+  @Override
+  public boolean isPartiallyPushed() {
+    return !(demand instanceof Demand.Window);
+  }
+
+  @Override
+  public boolean pushAggregation(Aggregation aggregation) {
+    return demand.equals(Demand.ALL)
+        && aggregation.groupByExpressions().length == 0
+        && Arrays.stream(aggregation.aggregateExpressions()).allMatch(CountStar.class::isInstance)
+        && accept(new Demand.Count(aggregation.aggregateExpressions().length));
   }
 
   @Override
   public Scan build() {
+    return onSnapshot(
+        snapshot ->
+            new LanceScan(
+                new ScanPlanner(table, snapshot, options)
+                    .plan(columns, filter.condition(), demand)));
+  }
+
+  private boolean accept(Demand pushed) {
+    demand = pushed;
+    return true;
+  }
+
+  /** Whether the manifest alone tells where the scan's n-th row is. */
+  private boolean canNumberRows() {
+    return filter.condition().equals(Condition.TRUE) && onSnapshot(Snapshot::hasReliableRowCounts);
+  }
+
+  private <T> T onSnapshot(Function<Snapshot, T> work) {
     OptionalLong version = options.version().isPresent() ? options.version() : table.version();
-    try (Snapshot snapshot = Snapshot.open(options.locate(table.location()), version)) {
-      return new LanceScan(
-          new ScanPlanner(table, snapshot, options).plan(columns, filter.condition()));
+    try (Snapshot snapshot =
+        pinned != null
+            ? Snapshot.reopen(pinned)
+            : Snapshot.open(options.locate(table.location()), version)) {
+      pinned = snapshot.id();
+      return work.apply(snapshot);
     }
   }
 }

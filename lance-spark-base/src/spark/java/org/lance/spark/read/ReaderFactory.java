@@ -5,20 +5,27 @@ import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.lance.spark.convert.Projection;
 import org.lance.spark.core.store.ScanSpec;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotId;
 
 /** Opens a reader for a split, on an executor. */
-record ReaderFactory(SnapshotId snapshot, ScanSpec spec) implements PartitionReaderFactory {
+record ReaderFactory(SnapshotId snapshot, Projection projection, ScanSpec spec, Demand demand)
+    implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition split) {
     return true;
   }
 
   @Override
-  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition split) {
-    return new BatchReader(Snapshot.reopen(snapshot), spec, ((Split) split).slices());
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    Split split = (Split) partition;
+    ScanSpec filtered = spec.withFilter(spec.filter().and(split.runtimeFilter()));
+    Snapshot table = Snapshot.reopen(snapshot);
+    return demand instanceof Demand.Count count
+        ? new CountReader(table, filtered.filter(), split.slices(), count)
+        : new BatchReader(table, projection, filtered, split.slices(), demand);
   }
 
   @Override

@@ -1,10 +1,90 @@
 package org.lance.spark.read;
 
-import org.apache.spark.sql.types.StructType;
-import org.lance.spark.core.partition.Partitioning;
-import org.lance.spark.core.store.PlannedScan;
-import org.lance.spark.core.store.ScanSpec;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
-/** A scan, planned against one snapshot. */
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.lance.spark.convert.SparkValues;
+import org.lance.spark.core.partition.PartitionKey;
+import org.lance.spark.core.partition.Partitioning;
+import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.slice.SplitRules;
+import org.lance.spark.core.store.PlannedScan;
+import org.lance.spark.core.store.RowFilter;
+
+/**
+ * A scan, planned against one snapshot.
+ *
+ * @param byKey whether each split holds one key; Spark ignores keys unless it is set to use them
+ * @param prunableColumns those on which a join's keys can rule out zones at run time
+ */
 record ScanPlan(
-    PlannedScan rows, StructType schema, ScanSpec spec, Partitioning partitioning, long rowWidth) {}
+    PlannedScan rows,
+    ReaderFactory reader,
+    Partitioning partitioning,
+    boolean byKey,
+    SplitRules splitRules,
+    long rowWidth,
+    List<String> prunableColumns) {
+
+  Optional<Partitioning.Keyed> reportedKeys() {
+    return byKey && partitioning instanceof Partitioning.Keyed keyed
+        ? Optional.of(keyed)
+        : Optional.empty();
+  }
+
+  /** The scan as EXPLAIN shows it. */
+  String describe() {
+    return "LanceScan version: "
+        + rows.snapshot().version()
+        + ", filter: "
+        + rows.filter().describe()
+        + reader.demand().describe()
+        + ", planned: "
+        + rows.slices().describe()
+        + ", partitioning: "
+        + partitioning.describe()
+        + (partitioning instanceof Partitioning.Keyed && !byKey
+            ? " (joins still shuffle: " + SQLConf.V2_BUCKETING_ENABLED().key() + " is false)"
+            : "");
+  }
+
+  List<Split> splits() {
+    List<FragmentSlices> slices = rows.slices().slices();
+    // The sum of no counts would be NULL, and the manifest alone answers one that has no filter.
+    if (reader.demand() instanceof Demand.Count && (slices.isEmpty() || rows.filter().isNone())) {
+      return List.of(new Split.Plain(List.of(), RowFilter.NONE));
+    }
+    return reportedKeys()
+        .map(this::splitsByKey)
+        .orElseGet(
+            () ->
+                splitRules.split(List.of(slices)).stream()
+                    .<Split>map(some -> new Split.Plain(some, RowFilter.NONE))
+                    .toList());
+  }
+
+  private List<Split> splitsByKey(Partitioning.Keyed keyed) {
+    StructType schema = reader.projection().schema();
+    List<DataType> types =
+        keyed.columns().stream().map(column -> schema.apply(column).dataType()).toList();
+    Map<PartitionKey, List<FragmentSlices>> groups =
+        rows.slices().slices().stream()
+            .collect(
+                groupingBy(slices -> keyed.keyOf(slices.fragment()), LinkedHashMap::new, toList()));
+    return splitRules.split(groups.values()).stream()
+        .<Split>map(
+            some ->
+                new Split.Keyed(
+                    some,
+                    RowFilter.NONE,
+                    SparkValues.toRow(keyed.keyOf(some.get(0).fragment()), types)))
+        .toList();
+  }
+}

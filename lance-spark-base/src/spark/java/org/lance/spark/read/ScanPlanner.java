@@ -1,13 +1,19 @@
 package org.lance.spark.read;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.spark.package$;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.Settings;
-import org.lance.spark.convert.ArrowColumns;
 import org.lance.spark.convert.PartitionColumns;
+import org.lance.spark.convert.Projection;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.partition.Partitioning;
 import org.lance.spark.core.partition.ReportingRules;
@@ -16,14 +22,15 @@ import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SlicePlan;
 import org.lance.spark.core.slice.SlicePlanner;
+import org.lance.spark.core.slice.SplitRules;
 import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.PlannedScan;
 import org.lance.spark.core.store.RowFilter;
 import org.lance.spark.core.store.RowWidth;
 import org.lance.spark.core.store.ScanSpec;
+import org.lance.spark.core.store.SliceReader;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotZones;
-import org.lance.spark.core.zone.TableZones;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +41,7 @@ final class ScanPlanner {
   private final ReadTarget table;
   private final Snapshot snapshot;
   private final ReadOptions options;
-  private final TableZones zones;
+  private final SnapshotZones zones;
 
   ScanPlanner(ReadTarget table, Snapshot snapshot, ReadOptions options) {
     this.table = table;
@@ -43,30 +50,58 @@ final class ScanPlanner {
     this.zones = new SnapshotZones(snapshot);
   }
 
-  ScanPlan plan(StructType schema, Condition condition) {
+  ScanPlan plan(StructType wanted, Condition condition, Demand demand) {
+    StructType schema = demand instanceof Demand.Count ? new StructType() : wanted;
+    List<String> filtered =
+        condition.leaves().map(leaf -> leaf.column().root()).distinct().toList();
     List<String> columns = List.of(schema.fieldNames());
-    columns.forEach(column -> ArrowColumns.requireReadable(unchanged(column), column));
-    condition.leaves().map(leaf -> leaf.column().root()).distinct().forEach(this::unchanged);
-    SlicePlan slices =
-        Settings.SLICES.get()
-            ? SlicePlanner.plan(condition, zones)
-            : SlicePlan.everything(zones.fragments(), Settings.SLICES.key() + " is false");
+    Stream.concat(columns.stream(), filtered.stream()).forEach(this::requireUnchanged);
+    Projection projection = Projection.of(schema, snapshot);
+    SlicePlan slices = slices(condition, demand);
     RowFilter filter = RowFilter.of(condition, snapshot, options.usesScalarIndexes());
-    long width = RowWidth.of(snapshot, columns);
+    long width = RowWidth.of(snapshot, projection.storedColumns());
+    ScanSpec spec =
+        new ScanSpec(
+            projection.paths(), filter, options.batchRows().orElse(RowWidth.batchRows(width)));
+    Set<String> scanned = new HashSet<>(filtered);
+    scanned.addAll(demand instanceof Demand.Top top ? top.columns() : projection.storedColumns());
+    Set<ColumnPath> mapped = zones.mappedColumns();
     return new ScanPlan(
         new PlannedScan(snapshot.id(), filter, slices),
-        schema,
-        new ScanSpec(columns, filter, options.batchRows().orElse(RowWidth.batchRows(width))),
+        new ReaderFactory(snapshot.id(), projection, spec, demand),
         partitioning(columns, slices),
-        width);
+        SQLConf.get().v2BucketingEnabled(),
+        splitRules(scanned, filter),
+        width,
+        Settings.SLICES.get() && demand.equals(Demand.ALL)
+            ? columns.stream().filter(column -> mapped.contains(ColumnPath.of(column))).toList()
+            : List.of());
+  }
+
+  private SlicePlan slices(Condition condition, Demand demand) {
+    if (demand instanceof Demand.Window window && !demand.equals(Demand.ALL)) {
+      return window.rows().plan(zones.fragments(), snapshot::offsetOfLiveRow);
+    }
+    return Settings.SLICES.get()
+        ? SlicePlanner.plan(condition, zones)
+        : SlicePlan.everything(zones.fragments(), Settings.SLICES.key() + " is false");
+  }
+
+  private SplitRules splitRules(Set<String> scanned, RowFilter filter) {
+    return new SplitRules(
+        RowWidth.of(snapshot, scanned),
+        SparkSession.active().sparkContext().defaultParallelism(),
+        Math.max(1, SQLConf.get().filesMaxPartitionBytes()),
+        SliceReader.costOfCutting(snapshot, filter));
   }
 
   /** The query was analysed against the schema of the table as it was loaded, maybe long ago. */
-  private Field unchanged(String column) {
-    Field analysed = table.schema().findField(column);
-    if (Columns.find(snapshot.schema(), ColumnPath.of(column))
-        .filter(stored -> Columns.sameType(stored, analysed))
-        .isEmpty()) {
+  private void requireUnchanged(String column) {
+    Optional<Field> analysed = Columns.find(table.schema(), ColumnPath.of(column));
+    if (analysed.isPresent()
+        && Columns.find(snapshot.schema(), ColumnPath.of(column))
+            .filter(stored -> Columns.sameType(stored, analysed.get()))
+            .isEmpty()) {
       throw new IllegalStateException(
           "In version "
               + snapshot.id().version()
@@ -77,7 +112,6 @@ final class ScanPlanner {
               + " is missing or has another type than when the table was loaded. Load the table"
               + " again.");
     }
-    return analysed;
   }
 
   private Partitioning partitioning(List<String> columns, SlicePlan slices) {

@@ -5,14 +5,30 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.HasPartitionKey;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.RowFilter;
 
 /** The slices that one task reads. */
 sealed interface Split extends InputPartition {
   List<FragmentSlices> slices();
 
-  record Plain(List<FragmentSlices> slices) implements Split {}
+  /** What a join's keys add to the scan's filter. */
+  RowFilter runtimeFilter();
+
+  Split narrowed(List<FragmentSlices> kept, RowFilter filter);
+
+  record Plain(List<FragmentSlices> slices, RowFilter runtimeFilter) implements Split {
+    @Override
+    public Split narrowed(List<FragmentSlices> kept, RowFilter filter) {
+      return new Plain(kept, filter);
+    }
+  }
 
   /** All of its rows have one key. */
-  record Keyed(List<FragmentSlices> slices, InternalRow partitionKey)
-      implements Split, HasPartitionKey {}
+  record Keyed(List<FragmentSlices> slices, RowFilter runtimeFilter, InternalRow partitionKey)
+      implements Split, HasPartitionKey {
+    @Override
+    public Split narrowed(List<FragmentSlices> kept, RowFilter filter) {
+      return new Keyed(kept, filter, partitionKey);
+    }
+  }
 }

@@ -1,21 +1,28 @@
 package org.lance.spark.write;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.SparkValues;
+import org.lance.spark.core.partition.PartitionKey;
 
 /** Notices where the partition key changes in a run of rows that is sorted by it. */
 final class KeyRuns {
+  private final List<DataType> types;
   private final UnsafeProjection keyOfRow;
   private @Nullable UnsafeRow current;
 
   KeyRuns(StructType schema, List<String> keyColumns) {
+    this.types = keyColumns.stream().map(column -> schema.apply(column).dataType()).toList();
     this.keyOfRow =
         UnsafeProjection.create(
             Scala.<Expression>list(
@@ -27,12 +34,15 @@ final class KeyRuns {
                     .toList()));
   }
 
-  boolean startsRun(InternalRow row) {
-    UnsafeRow key = keyOfRow.apply(row);
-    if (key.equals(current)) {
-      return false;
-    }
-    current = key.copy();
-    return true;
+  boolean continuesRun(InternalRow row) {
+    return current != null && (types.isEmpty() || keyOfRow.apply(row).equals(current));
+  }
+
+  void startRun(InternalRow row) {
+    current = keyOfRow.apply(row).copy();
+  }
+
+  PartitionKey keyOfRun() {
+    return SparkValues.toKey(requireNonNull(current), types);
   }
 }

@@ -18,6 +18,7 @@ import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ArrowColumns;
 import org.lance.spark.convert.BatchBuilder;
 import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.WriteSpec;
 import org.lance.spark.core.store.WrittenFragments;
 
@@ -36,7 +37,9 @@ final class LanceWrite implements RequiresDistributionAndOrdering {
             target.appends(),
             options.fileLimits());
     Schema schema = target.definition().schema();
-    schema.getFields().forEach(field -> ArrowColumns.requireReadable(field, field.getName()));
+    schema.getFields().stream()
+        .filter(field -> !Columns.isBlob(field))
+        .forEach(field -> ArrowColumns.requireReadable(field, field.getName()));
     // Refuses a column that cannot be written before any task starts.
     new BatchBuilder(schema, spec.storesNullStructs()).close();
     this.target = target;

@@ -1,12 +1,21 @@
 package org.lance.spark.write;
 
-import org.apache.spark.sql.connector.write.SupportsTruncate;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
+import org.apache.spark.sql.connector.write.SupportsOverwriteV2;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.Conditions;
+import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.store.FilterText;
+import org.lance.spark.core.store.ReplacedRows;
 
-/** Chooses between adding to a table's rows and replacing them. */
-public final class LanceWriteBuilder implements SupportsTruncate {
+/** Chooses between adding to a table's rows and replacing some or all of them. */
+public final class LanceWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOverwrite {
   private final WriteOptions options;
   private WriteTarget target;
 
@@ -20,6 +29,30 @@ public final class LanceWriteBuilder implements SupportsTruncate {
     if (target.appends()) {
       target = WriteTarget.replacing(target.name(), target.location(), target.definition());
     }
+    return this;
+  }
+
+  @Override
+  public WriteBuilder overwrite(Predicate[] predicates) {
+    Schema schema = target.definition().schema();
+    List<Conditions.Translation> terms =
+        Arrays.stream(predicates).map(new Conditions(schema)::translate).toList();
+    Condition rows = Condition.and(terms.stream().map(Conditions.Translation::condition).toList());
+    if (!terms.stream().allMatch(Conditions.Translation::exact)
+        || FilterText.of(rows, schema).isEmpty()) {
+      throw new IllegalArgumentException(
+          "Lance cannot tell exactly which rows of "
+              + target.name()
+              + " to overwrite. Give a condition that"
+              + " compares columns with literals, in at most 1,024 terms.");
+    }
+    target = target.replacingRows(written -> ReplacedRows.passing(rows));
+    return this;
+  }
+
+  @Override
+  public WriteBuilder overwriteDynamicPartitions() {
+    target = target.replacingPartitions();
     return this;
   }
 

@@ -19,24 +19,22 @@ final class TaskWriter implements DataWriter<InternalRow> {
   private final WriterFactory job;
   private final Schema schema;
   private final BatchBuilder batch;
-  private final @Nullable KeyRuns keys;
+  private final KeyRuns keys;
   private final List<WrittenFragments> finished = new ArrayList<>();
   private @Nullable FragmentWriter fragment;
 
   TaskWriter(WriterFactory job) {
     this.job = job;
     this.schema = job.spec().schema();
-    this.keys =
-        job.partitionColumns().isEmpty()
-            ? null
-            : new KeyRuns(SparkSchemas.of(schema), job.partitionColumns());
+    this.keys = new KeyRuns(SparkSchemas.of(schema), job.partitionColumns());
     this.batch = new BatchBuilder(schema, job.spec().storesNullStructs()).start();
   }
 
   @Override
   public void write(InternalRow row) {
-    if (keys != null && keys.startsRun(row)) {
+    if (!keys.continuesRun(row)) {
       finishFragment();
+      keys.startRun(row);
     }
     batch.add(row);
     if (batch.rows() >= job.batchRows() || batch.bytes() >= job.batchBytes()) {
@@ -74,7 +72,7 @@ final class TaskWriter implements DataWriter<InternalRow> {
       flush();
     }
     if (fragment != null) {
-      finished.add(fragment.finish());
+      finished.add(fragment.finish(keys.keyOfRun()));
     }
     closeFragment();
   }

@@ -38,7 +38,7 @@ public record Tuning(Strategy strategy, int nprobes, int refineFactor, int ef)
     } else if (index.quantized()) {
       wanted =
           Math.max(
-              MIN_CANDIDATES, wanted * QUANTIZED_REFINE_FACTOR * (metric == Metric.DOT ? 2 : 1));
+              MIN_CANDIDATES, wanted * QUANTIZED_REFINE_FACTOR * (metric == Metric.DOT ? 4 : 1));
     }
     return (int) Math.min(wanted, MAX_CANDIDATES);
   }

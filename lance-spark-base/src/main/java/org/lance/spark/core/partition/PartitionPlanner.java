@@ -2,6 +2,7 @@ package org.lance.spark.core.partition;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,33 +20,56 @@ import org.lance.spark.core.zone.Zone;
  * Reads each fragment's key out of the zonemaps. The declaration alone proves nothing, because any
  * writer may append a fragment of mixed keys.
  */
-final class PartitionPlanner {
-  private PartitionPlanner() {}
+public final class PartitionPlanner {
+  private final Map<String, ColumnZones> zones = new LinkedHashMap<>();
 
-  /** The keys of the given fragments in the given columns, or the first column that has none. */
-  static Partitioning plan(List<String> columns, List<FragmentInfo> fragments, TableZones table) {
-    Map<Integer, List<@Nullable Value>> values = new HashMap<>();
-    for (String column : columns) {
-      ColumnZones zones = table.zones(ColumnPath.of(column));
+  public PartitionPlanner(List<String> columns, TableZones table) {
+    columns.forEach(column -> zones.put(column, table.zones(ColumnPath.of(column))));
+  }
+
+  /** Empty unless the zones prove that all of the fragment's rows have one key. */
+  public Optional<PartitionKey> keyOf(FragmentInfo fragment) {
+    List<@Nullable Value> values = new ArrayList<>();
+    for (ColumnZones column : zones.values()) {
+      Domain held = heldBy(fragment, column);
+      if (!isConstant(held)) {
+        return Optional.empty();
+      }
+      values.add(held.hasNull() ? null : held.ranges().get(0).low().value());
+    }
+    return Optional.of(new PartitionKey(values));
+  }
+
+  /** The keys of the given fragments, or the first column in which one of them has none. */
+  Partitioning plan(List<FragmentInfo> fragments) {
+    Map<Integer, PartitionKey> keys = new HashMap<>();
+    fragments.forEach(fragment -> keyOf(fragment).ifPresent(key -> keys.put(fragment.id(), key)));
+    for (Map.Entry<String, ColumnZones> column : zones.entrySet()) {
       for (FragmentInfo fragment : fragments) {
-        Optional<List<Zone>> known = zones.of(fragment);
-        if (known.isEmpty()) {
-          return declined("fragment %d has no zonemap on %s", fragment, column);
+        if (!keys.containsKey(fragment.id()) && !isConstant(heldBy(fragment, column.getValue()))) {
+          return declined(
+              column.getValue().covers(fragment)
+                  ? "fragment %d holds more than one value of %s"
+                  : "fragment %d has no zonemap on %s",
+              fragment,
+              column.getKey());
         }
-        Domain held = Domain.union(known.get().stream().map(Zone::values).distinct().toList());
-        Optional<Value> only =
-            held.ranges().size() == 1 && !held.hasNull()
-                ? held.ranges().get(0).point()
-                : Optional.empty();
-        if (only.isEmpty() && !held.equals(Domain.ONLY_NULL)) {
-          return declined("fragment %d holds more than one value of %s", fragment, column);
-        }
-        values.computeIfAbsent(fragment.id(), id -> new ArrayList<>()).add(only.orElse(null));
       }
     }
-    Map<Integer, PartitionKey> keys = new HashMap<>();
-    values.forEach((fragment, key) -> keys.put(fragment, new PartitionKey(key)));
-    return new Partitioning.Keyed(columns, keys);
+    return new Partitioning.Keyed(List.copyOf(zones.keySet()), keys);
+  }
+
+  private static Domain heldBy(FragmentInfo fragment, ColumnZones column) {
+    return column
+        .of(fragment)
+        .map(known -> Domain.union(known.stream().map(Zone::values).distinct().toList()))
+        .orElse(Domain.EVERYTHING);
+  }
+
+  private static boolean isConstant(Domain held) {
+    return held.hasNull()
+        ? held.ranges().isEmpty()
+        : held.ranges().size() == 1 && held.ranges().get(0).point().isPresent();
   }
 
   private static Partitioning declined(String reason, FragmentInfo fragment, String column) {

@@ -45,7 +45,7 @@ public record ReportingRules(boolean enabled, int maxPartitions, String sparkVer
     if (fragments.isEmpty()) {
       return new Partitioning.Declined("the scan reads no rows", false);
     }
-    Partitioning found = PartitionPlanner.plan(declared, fragments, table);
+    Partitioning found = new PartitionPlanner(declared, table).plan(fragments);
     if (!(found instanceof Partitioning.Keyed all)) {
       return found;
     }

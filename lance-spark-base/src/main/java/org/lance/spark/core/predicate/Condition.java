@@ -62,6 +62,7 @@ public sealed interface Condition extends Serializable {
                 .flatMap(term -> term instanceof And and ? and.terms.stream() : Stream.of(term)),
             Domain::intersection);
     flat.removeIf(TRUE::equals);
+    flat.removeAll(flat.stream().filter(term -> followsFromAField(term, flat)).toList());
     if (flat.contains(FALSE)) {
       return FALSE;
     }
@@ -83,6 +84,21 @@ public sealed interface Condition extends Serializable {
 
   /** The tests of single columns, at any depth. */
   Stream<Leaf> leaves();
+
+  /**
+   * Whether a term only says that a struct is not NULL, while another wants a value in one of its
+   * fields. Spark adds such terms by itself, and testing one would read the whole struct.
+   */
+  private static boolean followsFromAField(Condition term, List<Condition> conjuncts) {
+    return term instanceof In struct
+        && struct.domain.equals(Domain.NOT_NULL)
+        && conjuncts.stream()
+            .anyMatch(
+                other ->
+                    other instanceof Leaf field
+                        && field.column().isInside(struct.column)
+                        && !(field instanceof In in && in.domain.hasNull()));
+  }
 
   /** Makes one term of all the domains on a column, so a long chain of ORs becomes one IN. */
   private static List<Condition> mergeDomains(

@@ -26,6 +26,17 @@ public record SlicePlan(
         reason);
   }
 
+  /** The same table, with some of these slices' rows. */
+  public SlicePlan keeping(List<FragmentSlices> kept) {
+    return kept.equals(slices)
+        ? this
+        : new SlicePlan(List.copyOf(kept), storedFragments, storedRows, "");
+  }
+
+  public long fragmentCount() {
+    return slices.stream().map(FragmentSlices::fragment).distinct().count();
+  }
+
   public long sliceCount() {
     return slices.stream().mapToLong(slice -> slice.rows().ranges().size()).sum();
   }

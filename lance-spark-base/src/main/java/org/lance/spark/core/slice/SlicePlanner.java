@@ -11,6 +11,7 @@ import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.predicate.Domain;
 import org.lance.spark.core.zone.ColumnZones;
+import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.core.zone.RowRange;
 import org.lance.spark.core.zone.RowRanges;
 import org.lance.spark.core.zone.TableZones;
@@ -26,49 +27,72 @@ import org.lance.spark.core.zone.Zone;
 public final class SlicePlanner {
   private final Map<ColumnPath, ColumnZones> zones = new LinkedHashMap<>();
 
-  private SlicePlanner(Condition condition, TableZones table) {
+  private final Condition condition;
+
+  public SlicePlanner(Condition condition, TableZones table) {
+    this.condition = condition;
     condition.leaves().forEach(leaf -> zones.computeIfAbsent(leaf.column(), table::zones));
   }
 
   public static SlicePlan plan(Condition condition, TableZones table) {
-    SlicePlan all = SlicePlan.everything(table.fragments(), "no filter was pushed");
     if (condition.equals(Condition.TRUE)) {
-      return all;
+      return SlicePlan.everything(table.fragments(), "no filter was pushed");
     }
     SlicePlanner planner = new SlicePlanner(condition, table);
-    List<FragmentSlices> kept = new ArrayList<>();
-    for (FragmentSlices whole : all.slices()) {
-      RowRanges rows = planner.mayPass(condition, whole);
-      if (!rows.isEmpty()) {
-        kept.add(new FragmentSlices(whole.fragment(), rows));
-      }
-    }
-    String notPruned = kept.equals(all.slices()) ? planner.whyNothingIsPruned() : "";
-    return new SlicePlan(List.copyOf(kept), all.storedFragments(), all.storedRows(), notPruned);
+    SlicePlan all = SlicePlan.everything(table.fragments(), planner.whyNothingIsPruned());
+    return all.keeping(planner.narrow(all.slices()));
   }
 
-  private RowRanges mayPass(Condition condition, FragmentSlices whole) {
-    if (condition instanceof Condition.And and) {
-      RowRanges rows = whole.rows();
+  /** Those rows of some slices that may pass the condition. */
+  public List<FragmentSlices> narrow(List<FragmentSlices> slices) {
+    List<FragmentSlices> kept = new ArrayList<>();
+    for (FragmentSlices given : slices) {
+      RowRanges rows = mayPass(condition, given).intersect(given.rows());
+      if (!rows.isEmpty()) {
+        kept.add(new FragmentSlices(given.fragment(), rows));
+      }
+    }
+    return kept;
+  }
+
+  /** Whether the zones prove that every live row of the fragment passes. */
+  public boolean allPass(FragmentInfo fragment) {
+    return allPass(condition, fragment);
+  }
+
+  private boolean allPass(Condition part, FragmentInfo fragment) {
+    if (part instanceof Condition.And and) {
+      return and.terms().stream().allMatch(term -> allPass(term, fragment));
+    }
+    if (part instanceof Condition.Or or) {
+      return or.terms().stream().anyMatch(term -> allPass(term, fragment));
+    }
+    return part instanceof Condition.In in
+        && mayPass(
+                new Condition.In(in.column(), in.domain().complement()),
+                FragmentSlices.whole(fragment))
+            .isEmpty();
+  }
+
+  private RowRanges mayPass(Condition part, FragmentSlices given) {
+    if (part instanceof Condition.And and) {
+      RowRanges rows = given.rows();
       for (Condition term : and.terms()) {
-        rows = rows.intersect(mayPass(term, whole));
+        rows = rows.intersect(mayPass(term, given));
       }
       return rows;
     }
-    if (condition instanceof Condition.Or or) {
-      RowRanges rows = RowRanges.NONE;
-      for (Condition term : or.terms()) {
-        rows = rows.union(mayPass(term, whole));
-      }
-      return rows;
+    if (part instanceof Condition.Or or) {
+      return new RowRanges(
+          or.terms().stream().flatMap(term -> mayPass(term, given).ranges().stream()).toList());
     }
-    if (condition instanceof Condition.In in) {
+    if (part instanceof Condition.In in) {
       return requireNonNull(zones.get(in.column()))
-          .of(whole.fragment())
-          .map(known -> overlapping(known, in.domain(), whole.rows()))
-          .orElse(whole.rows());
+          .of(given.fragment())
+          .map(known -> overlapping(known, in.domain(), given.rows()))
+          .orElse(given.rows());
     }
-    return whole.rows();
+    return given.rows();
   }
 
   private static RowRanges overlapping(List<Zone> zones, Domain wanted, RowRanges allRows) {

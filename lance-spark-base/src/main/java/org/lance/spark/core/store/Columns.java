@@ -77,13 +77,18 @@ public final class Columns {
   }
 
   /** Whether a name survives the way into a filter or a projection. */
-  static boolean isNameable(String name) {
+  public static boolean isNameable(String name) {
     return name.chars().noneMatch(c -> c == '`' || c == 0 || Character.isSurrogate((char) c));
   }
 
   /** Backticks make a name case-sensitive; double quotes would make it a string. */
   static String inFilter(ColumnPath path) {
     return path.names().stream().map(name -> '`' + name + '`').collect(joining("."));
+  }
+
+  /** A quoted top-level name would come back with its quotes. */
+  static String inProjection(ColumnPath path) {
+    return path.isNested() ? inFilter(path) : path.root();
   }
 
   /** Index calls find nothing, silently, unless exactly the names that need quotes have them. */

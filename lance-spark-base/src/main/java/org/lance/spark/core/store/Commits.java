@@ -1,7 +1,11 @@
 package org.lance.spark.core.store;
 
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -10,12 +14,15 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.lance.CommitBuilder;
 import org.lance.Dataset;
+import org.lance.FragmentMetadata;
 import org.lance.Transaction;
 import org.lance.operation.Append;
 import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
+import org.lance.operation.Update;
 import org.lance.operation.UpdateConfig;
 import org.lance.operation.UpdateMap;
+import org.lance.spark.core.zone.FragmentInfo;
 
 /** Makes new versions of a table. A commit is not idempotent, so none is ever sent twice. */
 public final class Commits {
@@ -31,6 +38,39 @@ public final class Commits {
       try (Snapshot snapshot = Snapshot.reopen(base)) {
         commit(snapshot, Append.builder().fragments(written.fragments).build());
       }
+    }
+  }
+
+  /** Removes some rows of {@code base} and adds fragments, in one commit. */
+  public static void replaceRows(
+      SnapshotId base, ReplacedRows.Finder finder, WrittenFragments written) {
+    try (Snapshot snapshot = Snapshot.reopen(base)) {
+      requireNoneAdded(snapshot, finder);
+      ReplacedRows rows = finder.find(snapshot, snapshot.fragments());
+      if (rows.isEmpty()) {
+        append(base, written);
+        return;
+      }
+      List<Long> removed = new ArrayList<>(rows.wholeFragments);
+      List<FragmentMetadata> thinned = new ArrayList<>();
+      rows.offsetsByFragment.forEach(
+          (id, offsets) ->
+              snapshot
+                  .call(
+                      "delete rows of",
+                      dataset ->
+                          Optional.ofNullable(
+                              dataset
+                                  .getFragment(id)
+                                  .deleteRows(offsets.stream().boxed().toList())))
+                  .ifPresentOrElse(thinned::add, () -> removed.add((long) id)));
+      commit(
+          snapshot,
+          Update.builder()
+              .removedFragmentIds(removed)
+              .updatedFragments(thinned)
+              .newFragments(written.fragments)
+              .build());
     }
   }
 
@@ -97,6 +137,24 @@ public final class Commits {
             Dataset.drop(location.uri(), location.options());
             return dataset;
           });
+    }
+  }
+
+  /**
+   * Lance sees a conflict only between commits that change one fragment. So two overwrites of a new
+   * partition would both land, and leave the rows of both.
+   */
+  private static void requireNoneAdded(Snapshot base, ReplacedRows.Finder finder) {
+    Set<Integer> known = base.fragments().stream().map(FragmentInfo::id).collect(toSet());
+    try (Snapshot latest = Snapshot.latest(base.id().location())) {
+      List<FragmentInfo> added =
+          latest.fragments().stream().filter(fragment -> !known.contains(fragment.id())).toList();
+      if (!added.isEmpty() && !finder.find(latest, added).isEmpty()) {
+        throw new StoreException(
+            "Another writer has put rows into the part of the Lance table at "
+                + base.id().location()
+                + " that this write overwrites. Nothing was changed; run the write again.");
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.lance.spark.core.predicate.ColumnPath;
 
 /** Rows that were fetched by id, in the order of the ids. */
 public final class FetchedRows implements AutoCloseable {
@@ -12,7 +13,8 @@ public final class FetchedRows implements AutoCloseable {
   private final ArrowReader reader;
 
   /** Lance hands the whole result over on the heap, so the caller must bound its size. */
-  public FetchedRows(Snapshot snapshot, long[] rowIds, List<String> columns) {
+  public FetchedRows(Snapshot snapshot, long[] rowIds, List<ColumnPath> columns) {
+    List<String> names = columns.stream().map(Columns::inProjection).toList();
     this.table = snapshot.id().location();
     this.reader =
         snapshot.call(
@@ -21,7 +23,7 @@ public final class FetchedRows implements AutoCloseable {
                 StoreException.attempt(
                     "fetch rows of",
                     table,
-                    () -> dataset.takeRows(Arrays.stream(rowIds).boxed().toList(), columns)));
+                    () -> dataset.takeRows(Arrays.stream(rowIds).boxed().toList(), names)));
     try {
       // Lance drops an id that it cannot find, which would pair every later row with the wrong id.
       if (!StoreException.attempt("fetch rows of", table, reader::loadNextBatch)

@@ -3,6 +3,7 @@ package org.lance.spark.core.store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +21,7 @@ import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
+import org.lance.spark.core.partition.PartitionKey;
 
 /**
  * Writes a run of batches as one fragment, or as several if it passes the file limits.
@@ -61,9 +63,9 @@ public final class FragmentWriter implements AutoCloseable {
     }
   }
 
-  public WrittenFragments finish() {
+  public WrittenFragments finish(PartitionKey keyOfTheRows) {
     handOver(Optional.empty());
-    return new WrittenFragments(result());
+    return new WrittenFragments(result(), Set.of(keyOfTheRows));
   }
 
   /** Stops an unfinished write. Its files belong to no version of the table. */

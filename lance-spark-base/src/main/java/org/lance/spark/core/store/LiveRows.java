@@ -37,6 +37,10 @@ final class LiveRows {
     return new LiveRows(offsets.build().toArray(), ids.build().toArray());
   }
 
+  long offsetOf(long liveRow) {
+    return offsets[Math.toIntExact(liveRow)];
+  }
+
   int countBefore(long offset) {
     int found = Arrays.binarySearch(offsets, Math.toIntExact(offset));
     return found >= 0 ? found : -found - 1;

@@ -1,6 +1,7 @@
 package org.lance.spark.core.store;
 
 import java.io.IOException;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -10,11 +11,13 @@ import org.lance.ipc.ScanStats;
 
 /** One scan by Lance. Its batch is the same object throughout, refilled by each {@link #next}. */
 final class NativeScan implements AutoCloseable {
+  private final Snapshot snapshot;
   private final TableLocation table;
   private final LanceScanner scanner;
   private final ArrowReader reader;
 
   NativeScan(Snapshot snapshot, ScanOptions options) {
+    this.snapshot = snapshot;
     this.table = snapshot.id().location();
     this.scanner = snapshot.call("scan", dataset -> dataset.newScan(options));
     try {
@@ -30,6 +33,10 @@ final class NativeScan implements AutoCloseable {
     return ids.getDataBuffer().getLong((long) row * Long.BYTES);
   }
 
+  static long[] longs(FieldVector ids) {
+    return IntStream.range(0, ids.getValueCount()).mapToLong(row -> idAt(ids, row)).toArray();
+  }
+
   boolean next() {
     return StoreException.attempt("read", table, reader::loadNextBatch);
   }
@@ -38,14 +45,10 @@ final class NativeScan implements AutoCloseable {
     return StoreException.attempt("read", table, reader::getVectorSchemaRoot);
   }
 
-  /** Lance reports this only once the scan has been read to its end. */
-  long bytesRead() {
-    return scanner.getStats().map(ScanStats::getBytesRead).orElse(0L);
-  }
-
   @Override
   public void close() {
     try {
+      scanner.getStats().map(ScanStats::getBytesRead).ifPresent(snapshot::countBytesRead);
       reader.close();
     } catch (IOException e) {
       throw StoreException.of("close a scan of", table, e);

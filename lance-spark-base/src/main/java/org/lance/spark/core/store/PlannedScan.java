@@ -1,6 +1,7 @@
 package org.lance.spark.core.store;
 
 import java.io.Serializable;
+import java.util.Optional;
 import org.lance.spark.core.slice.SlicePlan;
 
 /** The rows that a scan returns: those of one snapshot's slices that pass a filter. */
@@ -9,6 +10,7 @@ public record PlannedScan(SnapshotId snapshot, RowFilter filter, SlicePlan slice
 
   /** An engine's scan of a Lance table, for operators that read the table by themselves. */
   public interface Source {
-    PlannedScan planned();
+    /** Empty if the scan returns only some of those rows, or only their count. */
+    Optional<PlannedScan> planned();
   }
 }

@@ -1,7 +1,10 @@
 package org.lance.spark.core.store;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.lance.index.IndexType;
 import org.lance.ipc.ScanOptions;
@@ -32,6 +35,12 @@ public record RowFilter(String text, boolean useIndexes) implements Serializable
         indexesAllowed && condition.leaves().allMatch(leaf -> indexesAreRightFor(leaf, snapshot)));
   }
 
+  /** Passes just the rows of these ids, and reads no others. */
+  public static RowFilter ofIds(LongStream rowIds) {
+    String ids = rowIds.mapToObj(Long::toString).collect(joining(","));
+    return new RowFilter(ids.isEmpty() ? "false" : Columns.ROW_ID + " IN (" + ids + ")", false);
+  }
+
   public boolean isNone() {
     return text.isEmpty();
   }
@@ -51,8 +60,11 @@ public record RowFilter(String text, boolean useIndexes) implements Serializable
     }
   }
 
-  RowFilter and(String more) {
-    return new RowFilter(isNone() ? more : more + " AND " + text, useIndexes);
+  public RowFilter and(RowFilter other) {
+    if (isNone() || other.isNone()) {
+      return isNone() ? other : this;
+    }
+    return new RowFilter(text + " AND " + other.text, useIndexes && other.useIndexes);
   }
 
   private static boolean indexesAreRightFor(Condition.Leaf leaf, Snapshot snapshot) {

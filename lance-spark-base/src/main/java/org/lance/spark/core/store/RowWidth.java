@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Date;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -24,7 +25,9 @@ public final class RowWidth {
     long rows = snapshot.fragments().stream().mapToLong(FragmentInfo::physicalRows).sum();
     long unexplained =
         snapshot.fragments().stream().mapToLong(FragmentInfo::bytes).sum() / Math.max(1, rows);
-    long width = 0;
+    long width =
+        Long.BYTES
+            * Stream.of(Columns.ROW_ID, Columns.ROW_ADDRESS).filter(columns::contains).count();
     int variable = 0;
     int variableWanted = 0;
     for (Field field : snapshot.schema().getFields()) {

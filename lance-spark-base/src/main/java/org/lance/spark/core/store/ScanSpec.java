@@ -2,15 +2,17 @@ package org.lance.spark.core.store;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.lance.ipc.ScanOptions;
+import org.lance.spark.core.predicate.ColumnPath;
 
 /**
  * What a reader returns from the slices that it is handed.
  *
- * @param columns top-level names, which may include {@code _rowid} and {@code _rowaddr}
+ * @param columns whole columns, fields inside structs, {@code _rowid} and {@code _rowaddr}
  */
-public record ScanSpec(List<String> columns, RowFilter filter, int batchRows)
+public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows)
     implements Serializable {
   private static final int BATCHES_READ_AHEAD = 4;
   private static final int ID_BATCH_ROWS = 1 << 16;
@@ -21,19 +23,25 @@ public record ScanSpec(List<String> columns, RowFilter filter, int batchRows)
 
   /** A scan for row ids or addresses alone, which reads no column but those of the filter. */
   static ScanSpec ofIds(RowFilter filter, String... idColumns) {
-    return new ScanSpec(List.of(idColumns), filter, ID_BATCH_ROWS);
+    return new ScanSpec(
+        Arrays.stream(idColumns).map(ColumnPath::of).toList(), filter, ID_BATCH_ROWS);
   }
 
-  ScanSpec withFilter(RowFilter other) {
+  public ScanSpec withFilter(RowFilter other) {
     return new ScanSpec(columns, other, batchRows);
   }
 
+  List<ColumnPath> fieldsOfStructs() {
+    return columns.stream().filter(ColumnPath::isNested).toList();
+  }
+
   ScanOptions.Builder options() {
-    List<String> stored = new ArrayList<>(columns);
-    // Files of format 0.1 cannot be scanned for no column at all.
+    List<String> stored = new ArrayList<>(columns.stream().map(Columns::inProjection).toList());
+    // Files of format 0.1 cannot be scanned for no column at all, and PrunedStructs needs the ids.
+    boolean needsIds = columns.isEmpty() || !fieldsOfStructs().isEmpty();
     ScanOptions.Builder scan =
         new ScanOptions.Builder()
-            .withRowId(stored.remove(Columns.ROW_ID) || columns.isEmpty())
+            .withRowId(stored.remove(Columns.ROW_ID) || needsIds)
             .withRowAddress(stored.remove(Columns.ROW_ADDRESS))
             .columns(stored)
             .batchSize(batchRows)

@@ -1,7 +1,5 @@
 package org.lance.spark.core.store;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Stream;
@@ -24,17 +22,15 @@ enum SliceAccess {
     @Override
     Stream<ScanOptions.Builder> scans(Snapshot snapshot, ScanSpec spec, FragmentSlices slices) {
       List<RowRange> ranges = slices.rows().ranges();
-      // Many ranges are bounded as one. A planner hands one task a run of the fragment's slices,
-      // and
-      // no row between the slices of a run passes the filter.
+      // Many ranges are bounded as one. A task gets a run of the fragment's slices, and the rows
+      // between those of a run were ruled out by the filter, or by the keys of a join above it.
       List<RowRange> bounds =
           ranges.size() <= RANGES_PER_SCAN
               ? ranges
               : List.of(new RowRange(ranges.get(0).start(), ranges.get(ranges.size() - 1).end()));
-      return Stream.of(
-          spec.withFilter(
-                  spec.filter().and(FilterText.addressRanges(slices.fragment().id(), bounds)))
-              .options());
+      RowFilter inBounds =
+          new RowFilter(FilterText.addressRanges(slices.fragment().id(), bounds), true);
+      return Stream.of(spec.withFilter(inBounds.and(spec.filter())).options());
     }
   },
 
@@ -67,29 +63,32 @@ enum SliceAccess {
     Stream<ScanOptions.Builder> scans(Snapshot snapshot, ScanSpec spec, FragmentSlices slices) {
       LiveRows live = LiveRows.of(snapshot, slices.fragment());
       return slices.rows().cut(IDS_PER_SCAN).stream()
-          .map(piece -> live.idsWithin(piece).mapToObj(Long::toString).collect(joining(",")))
-          .filter(ids -> !ids.isEmpty())
           .map(
-              ids ->
-                  spec.withFilter(spec.filter().and(Columns.ROW_ID + " IN (" + ids + ")"))
+              piece ->
+                  spec.withFilter(RowFilter.ofIds(live.idsWithin(piece)).and(spec.filter()))
                       .options());
     }
   };
 
-  /**
-   * Past this share of a fragment, naming the rows costs more than reading the filter's columns.
-   */
-  private static final double MAX_SHARE_BY_ID = 0.125;
+  /** Naming this many rows takes a few tenths of a second. */
+  private static final long CHEAP_IDS = 1 << 17;
 
   abstract Stream<ScanOptions.Builder> scans(
       Snapshot snapshot, ScanSpec spec, FragmentSlices slices);
 
+  /** With stable row ids, an offset reads the whole fragment. */
+  static boolean offsetsWork(Snapshot snapshot, RowFilter filter) {
+    return filter.isNone() && !snapshot.hasStableRowIds();
+  }
+
   static SliceAccess choose(Snapshot snapshot, RowFilter filter, FragmentSlices slices) {
-    // With stable row ids, an offset reads the whole fragment.
-    if (filter.isNone() && !snapshot.hasStableRowIds()) {
+    if (offsetsWork(snapshot, filter)) {
       return LIVE_OFFSETS;
     }
-    boolean few = slices.rows().rowCount() <= MAX_SHARE_BY_ID * slices.fragment().physicalRows();
+    // Naming a row costs as much as scanning about 64. Some of that is worth the bytes it saves.
+    long stored = slices.fragment().physicalRows();
+    boolean few =
+        slices.rows().rowCount() <= Math.max(stored / 64, Math.min(stored / 8, CHEAP_IDS));
     return few && !filter.useIndexes() ? ROW_IDS : ADDRESS_RANGES;
   }
 }

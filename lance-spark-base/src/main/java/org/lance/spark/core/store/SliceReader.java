@@ -13,6 +13,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.slice.SplitRules;
 import org.lance.spark.core.zone.FragmentInfo;
 
 /** Streams exactly the live rows inside some slices that pass a filter, reading little else. */
@@ -20,17 +21,42 @@ public final class SliceReader implements AutoCloseable {
   private final Snapshot snapshot;
   private final ScanSpec spec;
   private final Deque<FragmentSlices> unread;
+  private final PrunedStructs structs;
   private Iterator<ScanOptions.Builder> scans = Collections.emptyIterator();
   private @Nullable NativeScan current;
-  private long bytesRead;
+  private @Nullable VectorSchemaRoot batch;
 
   public SliceReader(Snapshot snapshot, ScanSpec spec, List<FragmentSlices> slices) {
     this.snapshot = snapshot;
     this.spec = spec;
+    this.structs = new PrunedStructs(snapshot, spec.fieldsOfStructs());
     this.unread = new ArrayDeque<>(slices);
   }
 
-  static void forEachBatch(
+  /** Only offsets make Lance skip rows by their place; see {@link SliceAccess}. */
+  public static SplitRules.Cutting costOfCutting(Snapshot snapshot, RowFilter filter) {
+    if (!snapshot.hasReliableRowCounts()) {
+      return SplitRules.Cutting.NEVER;
+    }
+    return SliceAccess.offsetsWork(snapshot, filter)
+        ? SplitRules.Cutting.FREE
+        : SplitRules.Cutting.COSTLY;
+  }
+
+  /** Counts with the very scans that would read the rows, so the two always agree. */
+  public static long count(
+      Snapshot snapshot, RowFilter filter, List<FragmentSlices> slices, Runnable checkCancelled) {
+    long rows = 0;
+    try (SliceReader reader = new SliceReader(snapshot, ScanSpec.ofIds(filter), slices)) {
+      while (reader.next()) {
+        checkCancelled.run();
+        rows += reader.batch().getRowCount();
+      }
+    }
+    return rows;
+  }
+
+  public static void forEachBatch(
       Snapshot snapshot,
       ScanSpec spec,
       List<FragmentSlices> slices,
@@ -42,8 +68,18 @@ public final class SliceReader implements AutoCloseable {
     }
   }
 
-  /** Moves to the next batch, and frees the last one. */
+  /** Moves to the next batch that has rows, and frees the last one. */
   public boolean next() {
+    do {
+      if (!nextNative()) {
+        return false;
+      }
+    } while (requireNonNull(current).batch().getRowCount() == 0);
+    batch = structs.assemble(current.batch());
+    return true;
+  }
+
+  private boolean nextNative() {
     while (current == null || !current.next()) {
       close();
       while (!scans.hasNext()) {
@@ -58,22 +94,15 @@ public final class SliceReader implements AutoCloseable {
   }
 
   public VectorSchemaRoot batch() {
-    return requireNonNull(current).batch();
-  }
-
-  /** The bytes read from storage by the scans that have ended. */
-  public long bytesRead() {
-    return bytesRead;
+    return requireNonNull(batch);
   }
 
   @Override
   public void close() {
     NativeScan ended = current;
     current = null;
-    if (ended != null) {
-      try (ended) {
-        bytesRead += ended.bytesRead();
-      }
+    try (ended) {
+      structs.close();
     }
   }
 

@@ -23,11 +23,13 @@ public final class Snapshot implements AutoCloseable {
   private static final RecentValues<SnapshotId, List<FragmentInfo>> FRAGMENTS =
       new RecentValues<>(32);
 
+  private static final RecentValues<SnapshotId, List<IndexInfo>> INDEXES = new RecentValues<>(32);
+
   private final Dataset dataset;
   private final SnapshotId id;
   private final ManifestSummary summary;
   private @Nullable Schema schema;
-  private @Nullable List<IndexInfo> indexes;
+  private long bytesRead;
 
   private Snapshot(TableLocation location, Dataset dataset) {
     Version version = dataset.getVersion();
@@ -153,6 +155,20 @@ public final class Snapshot implements AutoCloseable {
         });
   }
 
+  /** Where a fragment's live row of this number is among its physical rows. */
+  public long offsetOfLiveRow(FragmentInfo fragment, long liveRow) {
+    return LiveRows.of(this, fragment).offsetOf(liveRow);
+  }
+
+  /** The bytes of blobs, and of scans that ran to their end. Lance reports no others. */
+  public long bytesRead() {
+    return bytesRead;
+  }
+
+  void countBytesRead(long bytes) {
+    bytesRead += bytes;
+  }
+
   /** Listing the fragments of a manifest that has no row counts aborts the JVM. */
   boolean canListFragments() {
     return summary.getTotalFragments() == 0 || summary.getTotalDataFileRows() > 0;
@@ -160,16 +176,16 @@ public final class Snapshot implements AutoCloseable {
 
   /** Manifests of file format 0.1 may hold wrong row counts. */
   public boolean hasReliableRowCounts() {
-    return canListFragments()
-        && !dataset.getLanceFileFormatVersion().equals(TableDefinition.LEGACY_FILES);
+    return canListFragments() && !hasLegacyFiles();
+  }
+
+  public boolean hasLegacyFiles() {
+    return dataset.getLanceFileFormatVersion().equals(TableDefinition.LEGACY_FILES);
   }
 
   /** Each segment of each index. */
   List<IndexInfo> indexes() {
-    if (indexes == null) {
-      indexes = call("list the indexes of", IndexInfo::list);
-    }
-    return indexes;
+    return INDEXES.get(id, () -> call("list the indexes of", IndexInfo::list));
   }
 
   /** Whether a compaction may have moved rows that a segment still names by their old addresses. */

@@ -1,5 +1,7 @@
 package org.lance.spark.core.store;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,6 +40,14 @@ public final class SnapshotZones implements TableZones {
   @Override
   public ColumnZones zones(ColumnPath column) {
     return LOADED.get(new Key(snapshot.id(), column), () -> load(column));
+  }
+
+  /** The columns that have a zonemap. Unlike {@link #zones}, this reads no index file. */
+  public Set<ColumnPath> mappedColumns() {
+    return snapshot.indexes().stream()
+        .filter(IndexInfo::isZonemap)
+        .flatMap(index -> index.columns().stream())
+        .collect(toSet());
   }
 
   /**

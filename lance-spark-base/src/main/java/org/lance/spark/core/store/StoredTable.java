@@ -3,4 +3,7 @@ package org.lance.spark.core.store;
 /** An engine's handle on a Lance table, for statements that work on the table itself. */
 public interface StoredTable {
   TableLocation location();
+
+  /** Whether it had a zonemap when it was loaded. */
+  boolean hasZonemaps();
 }

@@ -154,7 +154,8 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   }
 
   private ScanSpec vectors(RowFilter filter) {
-    return new ScanSpec(List.of(plan.column(), Columns.ROW_ID), filter, batchRows());
+    return new ScanSpec(
+        List.of(ColumnPath.of(plan.column()), ColumnPath.of(Columns.ROW_ID)), filter, batchRows());
   }
 
   private void read(ScanSpec spec, List<FragmentSlices> slices, Consumer<VectorSchemaRoot> action) {

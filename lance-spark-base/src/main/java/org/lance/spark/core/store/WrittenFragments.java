@@ -1,21 +1,34 @@
 package org.lance.spark.core.store;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.io.Serializable;
 import java.util.List;
+import java.util.Set;
 import org.lance.FragmentMetadata;
+import org.lance.spark.core.partition.PartitionKey;
 
 /** Fragments whose files are written, but which no version of the table holds yet. */
 public final class WrittenFragments implements Serializable {
-  public static final WrittenFragments NONE = new WrittenFragments(List.of());
+  public static final WrittenFragments NONE = new WrittenFragments(List.of(), Set.of());
   private static final long serialVersionUID = 1;
 
   final List<FragmentMetadata> fragments;
+  private final Set<PartitionKey> keys;
 
-  WrittenFragments(List<FragmentMetadata> fragments) {
+  WrittenFragments(List<FragmentMetadata> fragments, Set<PartitionKey> keys) {
     this.fragments = List.copyOf(fragments);
+    this.keys = Set.copyOf(keys);
   }
 
   public static WrittenFragments concat(List<WrittenFragments> parts) {
-    return new WrittenFragments(parts.stream().flatMap(part -> part.fragments.stream()).toList());
+    return new WrittenFragments(
+        parts.stream().flatMap(part -> part.fragments.stream()).toList(),
+        parts.stream().flatMap(part -> part.keys.stream()).collect(toSet()));
+  }
+
+  /** The keys of their rows. The rows of an unpartitioned table all have the key of no values. */
+  public Set<PartitionKey> keys() {
+    return keys;
   }
 }

@@ -1,8 +1,11 @@
 package org.lance.spark.core.zone;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.lance.spark.core.predicate.Domain;
+import org.lance.spark.core.predicate.Range;
 
 /**
  * One column's zones, by fragment. Where a fragment has zones, they cover each of its live rows.
@@ -17,5 +20,31 @@ public record ColumnZones(Map<Integer, List<Zone>> byFragment) {
 
   public boolean covers(FragmentInfo fragment) {
     return byFragment.containsKey(fragment.id());
+  }
+
+  /**
+   * A domain of few ranges that holds all of {@code wanted}, and rules out about the same zones. It
+   * stands in for a long list of keys, which would be slow to test each row and each zone against.
+   */
+  public Domain coarsen(Domain wanted, int maxRanges) {
+    Domain ruledOut =
+        Domain.union(
+            byFragment.values().stream()
+                .flatMap(List::stream)
+                .map(Zone::values)
+                .filter(values -> !wanted.overlaps(values))
+                .toList());
+    List<Range> gaps =
+        ruledOut.complement().ranges().stream()
+            .filter(gap -> wanted.overlaps(new Domain(List.of(gap), false)))
+            .toList();
+    int step = (gaps.size() + maxRanges - 1) / maxRanges;
+    List<Range> spans = new ArrayList<>();
+    for (int first = 0; first < gaps.size(); first += step) {
+      spans.add(
+          new Range(
+              gaps.get(first).low(), gaps.get(Math.min(first + step, gaps.size()) - 1).high()));
+    }
+    return new Domain(spans, wanted.hasNull());
   }
 }

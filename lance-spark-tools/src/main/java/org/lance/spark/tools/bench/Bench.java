@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.spark.sql.SparkSession;
 import org.lance.spark.config.Settings;
 import org.lance.spark.tools.EmbeddedSpark;
@@ -14,7 +15,7 @@ import org.lance.spark.tools.EmbeddedSpark;
 /** Runs some parts of one benchmark, or all of them. */
 public final class Bench {
   static final int CORES = 2;
-  static final Path HOME = Path.of(System.getProperty("lance.home", "."));
+  static final Path HOME = Path.of(System.getProperty("lance.home", ".")).toAbsolutePath();
 
   /** Data sets and indexes are kept here between runs. */
   static final Path DATA = HOME.resolve("lance-spark-tools/target/bench");
@@ -24,6 +25,8 @@ public final class Bench {
   public static void main(String[] arguments) {
     Map<String, Map<String, Runnable>> benchmarks = new LinkedHashMap<>();
     benchmarks.put("knn", KnnBench.parts());
+    benchmarks.put("scan", ScanBench.parts());
+    benchmarks.put("join", JoinBench.parts());
     Map<String, Runnable> parts = arguments.length == 0 ? null : benchmarks.get(arguments[0]);
     List<String> chosen = Arrays.stream(arguments).skip(1).toList();
     if (parts == null || !parts.keySet().containsAll(chosen)) {
@@ -48,6 +51,31 @@ public final class Bench {
         .config("spark.executor.cores", CORES)
         .config(Settings.NEAREST_JOIN.key(), true)
         .getOrCreate();
+  }
+
+  /** Makes tables, unless an earlier run has finished making them. */
+  static void once(String name, Consumer<SparkSession> make) {
+    VectorSet.once(DATA.resolve(name + ".built"), marker -> make.accept(spark()));
+  }
+
+  /** Cold means that this JVM has not planned on the version; the first call also starts Spark. */
+  static void timePlanning(String label, String query) {
+    SparkSession spark = spark();
+    Runnable plan = () -> spark.sql(query).queryExecution().executedPlan();
+    Report.line(label + ", cold", Report.seconds(plan), "");
+    Report.line(label + ", again", Report.warmSeconds(9, plan), "");
+  }
+
+  /**
+   * A statement that shows a folder of Parquet files as a view, with its schema inferred just once.
+   */
+  static String parquetView(String name) {
+    return "CREATE TEMPORARY VIEW parquet_%s USING parquet OPTIONS (path '%s')"
+        .formatted(name, parquet(name));
+  }
+
+  static String parquet(String name) {
+    return DATA.resolve(name + ".parquet").toString();
   }
 
   /** Something that the user must install. */

@@ -20,6 +20,7 @@ public final class FreshJoin {
     double[] printed =
         ChildProcess.java(
             heap,
+            List.of(),
             System.getProperty("java.class.path"),
             FreshJoin.class,
             data,

@@ -3,6 +3,7 @@ package org.lance.spark.tools.bench;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.IntToDoubleFunction;
 
 /** Times work, and prints the lines of a benchmark. */
 final class Report {
@@ -21,10 +22,15 @@ final class Report {
 
   /** The same for several contenders, which take turns so that a drift touches all alike. */
   static double[] warmSeconds(int runs, List<Runnable> contenders) {
-    double[][] times = new double[contenders.size()][runs];
+    return medians(runs, contenders.size(), i -> seconds(contenders.get(i)));
+  }
+
+  /** The same for contenders that time themselves. */
+  static double[] medians(int runs, int contenders, IntToDoubleFunction secondsOf) {
+    double[][] times = new double[contenders][runs];
     for (int run = -(runs + 1) / 2; run < runs; run++) {
       for (int i = 0; i < times.length; i++) {
-        times[i][Math.max(0, run)] = seconds(contenders.get(i));
+        times[i][Math.max(0, run)] = secondsOf.applyAsDouble(i);
       }
     }
     return Arrays.stream(times)

@@ -1,0 +1,83 @@
+package org.lance.spark.core.slice;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Divides a scan's slices among tasks of about one size, keeping the order of the rows.
+ *
+ * @param rowBytes what reading one row costs
+ * @param maxBytes the size above which more tasks than cores are made
+ */
+public record SplitRules(long rowBytes, int cores, long maxBytes, Cutting cutting) {
+  /** Opening a fragment takes about as long as reading this much. */
+  private static final long OPEN_BYTES = 1L << 20;
+
+  /** What it costs to read a fragment in several pieces. */
+  public enum Cutting {
+    /** Each piece reads only its own rows. */
+    FREE(OPEN_BYTES, Integer.MAX_VALUE),
+    /** Each piece reads some columns of the other pieces' rows too. */
+    COSTLY(32L << 20, 8),
+    /** The fragment's row count cannot be trusted. */
+    NEVER(Long.MAX_VALUE, 1);
+
+    private final long minPieceBytes;
+    private final int maxPieces;
+
+    Cutting(long minPieceBytes, int maxPieces) {
+      this.minPieceBytes = minPieceBytes;
+      this.maxPieces = maxPieces;
+    }
+  }
+
+  /** No task gets slices of two groups. */
+  public List<List<FragmentSlices>> split(Collection<List<FragmentSlices>> groups) {
+    double total = groups.stream().mapToDouble(this::costOf).sum();
+    // A multiple of the cores, so that none is idle during the last tasks.
+    double taskBytes = total / (cores * Math.ceil(total / maxBytes / cores));
+    return groups.stream()
+        .map(group -> group.stream().flatMap(slices -> cut(slices, taskBytes)).toList())
+        .flatMap(pieces -> pack(pieces, taskBytes).stream())
+        .toList();
+  }
+
+  private Stream<FragmentSlices> cut(FragmentSlices slices, double taskBytes) {
+    long rows = slices.rows().rowCount();
+    double bytes = (double) rows * rowBytes;
+    long pieces =
+        Math.min(
+            Math.min(cutting.maxPieces, Math.round(costOf(slices) / taskBytes)),
+            (long) (bytes / Math.min(cutting.minPieceBytes, maxBytes)));
+    return pieces <= 1
+        ? Stream.of(slices)
+        : slices.rows().cut((rows + pieces - 1) / pieces).stream()
+            .map(piece -> new FragmentSlices(slices.fragment(), piece));
+  }
+
+  /** Lays the pieces end to end, and gives each to the task in whose share its middle lies. */
+  private Collection<List<FragmentSlices>> pack(List<FragmentSlices> pieces, double taskBytes) {
+    double total = costOf(pieces);
+    double share = total / Math.max(1, Math.round(total / taskBytes));
+    Map<Long, List<FragmentSlices>> tasks = new LinkedHashMap<>();
+    double before = 0;
+    for (FragmentSlices piece : pieces) {
+      long task = (long) ((before + costOf(piece) / 2) / share);
+      tasks.computeIfAbsent(task, key -> new ArrayList<>()).add(piece);
+      before += costOf(piece);
+    }
+    return tasks.values();
+  }
+
+  private double costOf(List<FragmentSlices> group) {
+    return group.stream().mapToDouble(this::costOf).sum();
+  }
+
+  private double costOf(FragmentSlices slices) {
+    return Math.max(OPEN_BYTES, (double) slices.rows().rowCount() * rowBytes);
+  }
+}

@@ -1,0 +1,47 @@
+package org.lance.spark.read;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.RowFilter;
+import org.lance.spark.core.store.SliceReader;
+import org.lance.spark.core.store.Snapshot;
+
+/** Answers a pushed COUNT(*) for one split. Without a filter, one split stands for the table. */
+final class CountReader extends SplitReader {
+  private final RowFilter filter;
+  private final List<FragmentSlices> slices;
+  private final Demand.Count demand;
+  private boolean answered;
+
+  CountReader(
+      Snapshot snapshot, RowFilter filter, List<FragmentSlices> slices, Demand.Count demand) {
+    super(snapshot);
+    this.filter = filter;
+    this.slices = slices;
+    this.demand = demand;
+  }
+
+  @Override
+  Optional<ColumnarBatch> nextBatch() {
+    if (answered) {
+      return Optional.empty();
+    }
+    answered = true;
+    ConstantColumnVector count = new ConstantColumnVector(1, DataTypes.LongType);
+    count.setLong(
+        filter.isNone()
+            ? snapshot.countRows()
+            : SliceReader.count(
+                snapshot, filter, slices, TaskContext.get()::killTaskIfInterrupted));
+    return Optional.of(
+        new ColumnarBatch(
+            Collections.nCopies(demand.columns(), count).toArray(ColumnVector[]::new), 1));
+  }
+}

@@ -1,0 +1,91 @@
+package org.lance.spark.read;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.DataTypes;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.core.store.StoredTable;
+
+/**
+ * Lets a filtered Lance table prune the table that it is joined to. Spark plans a runtime filter
+ * only where it sees a selective Filter on the small side, and one that Lance applies is gone by
+ * then. So such a filter gets one more term, which is always true and stays behind.
+ */
+public final class KeepJoinFilters extends Rule<LogicalPlan> {
+  /**
+   * A function, since Spark would fold a constant away; a comparison, so that it looks selective.
+   */
+  private static final Expression MARK =
+      new EqualTo(
+          new ScalaUDF(
+              (scala.Function0<Integer> & Serializable) () -> 1,
+              DataTypes.IntegerType,
+              Scala.list(List.of()),
+              Scala.list(List.of()),
+              scala.Option.empty(),
+              scala.Option.apply("filtered_by_lance"),
+              false,
+              true),
+          new Literal(1, DataTypes.IntegerType));
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (!conf().dynamicPartitionPruningEnabled() || !plan.containsPattern(TreePattern.JOIN())) {
+      return plan;
+    }
+    return plan.transformUp(Scala.rewrite(node -> node instanceof Join join ? mark(join) : node));
+  }
+
+  private static LogicalPlan mark(Join join) {
+    return join.withNewChildren(
+        Scala.list(
+            List.of(markFor(join.left(), join.right()), markFor(join.right(), join.left()))));
+  }
+
+  private static LogicalPlan markFor(LogicalPlan side, LogicalPlan other) {
+    return other.exists(node -> lanceTable(node).filter(StoredTable::hasZonemaps).isPresent())
+        ? markFilter(side)
+        : side;
+  }
+
+  private static LogicalPlan markFilter(LogicalPlan side) {
+    if (side instanceof Filter filter && lanceTable(filter.child()).isPresent()) {
+      return selects(filter.condition())
+          ? new Filter(new And(filter.condition(), MARK), filter.child())
+          : side;
+    }
+    boolean keepsKeys =
+        side instanceof Project
+            || (side instanceof Aggregate groups && groups.groupingExpressions().nonEmpty());
+    return keepsKeys ? side.mapChildren(KeepJoinFilters::markFilter) : side;
+  }
+
+  /** Spark puts IS NOT NULL on every join key by itself. */
+  private static boolean selects(Expression condition) {
+    return condition instanceof And and
+        ? selects(and.right()) || selects(and.left())
+        : !(condition instanceof IsNotNull);
+  }
+
+  private static Optional<StoredTable> lanceTable(LogicalPlan plan) {
+    return plan instanceof DataSourceV2Relation relation
+            && relation.table() instanceof StoredTable table
+        ? Optional.of(table)
+        : Optional.empty();
+  }
+}

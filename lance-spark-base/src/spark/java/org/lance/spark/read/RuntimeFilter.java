@@ -1,0 +1,63 @@
+package org.lance.spark.read;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.lance.spark.convert.Conditions;
+import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.slice.SlicePlanner;
+import org.lance.spark.core.store.FilterText;
+import org.lance.spark.core.store.PlannedScan;
+import org.lance.spark.core.store.RowFilter;
+import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.SnapshotZones;
+
+/**
+ * Narrows a scan to the zones that may hold a join's keys. The join itself drops the other rows.
+ */
+final class RuntimeFilter {
+  private static final int MAX_RANGES = 32;
+
+  private RuntimeFilter() {}
+
+  /** Splits only shrink or go, since Spark has planned on their number and their keys. */
+  static List<Split> apply(List<Predicate> keys, PlannedScan scan, List<Split> splits) {
+    try (Snapshot snapshot = Snapshot.reopen(scan.snapshot())) {
+      SnapshotZones zones = new SnapshotZones(snapshot);
+      Conditions conditions = new Conditions(snapshot.schema());
+      List<Condition> terms =
+          keys.stream().map(key -> conditions.translate(key).condition()).toList();
+      SlicePlanner planner = new SlicePlanner(Condition.and(terms), zones);
+      RowFilter coarse = coarse(terms, zones, snapshot);
+      List<Split> narrowed = new ArrayList<>();
+      for (Split split : splits) {
+        List<FragmentSlices> kept = planner.narrow(split.slices());
+        if (!kept.isEmpty()) {
+          boolean dropsOnlyFragments = Set.copyOf(split.slices()).containsAll(kept);
+          narrowed.add(split.narrowed(kept, dropsOnlyFragments ? RowFilter.NONE : coarse));
+        }
+      }
+      return narrowed;
+    }
+  }
+
+  /** Lance skips zones inside a fragment only for a filter that rules them out. */
+  private static RowFilter coarse(List<Condition> terms, SnapshotZones zones, Snapshot snapshot) {
+    Condition coarse =
+        Condition.and(
+            terms.stream()
+                .map(
+                    term ->
+                        term instanceof Condition.In in
+                            ? Condition.in(
+                                in.column(),
+                                zones.zones(in.column()).coarsen(in.domain(), MAX_RANGES))
+                            : Condition.TRUE)
+                .toList());
+    return FilterText.of(coarse, snapshot.schema()).isPresent()
+        ? RowFilter.of(coarse, snapshot, true)
+        : RowFilter.NONE;
+  }
+}

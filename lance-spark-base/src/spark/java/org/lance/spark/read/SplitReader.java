@@ -1,0 +1,56 @@
+package org.lance.spark.read;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Optional;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.store.Snapshot;
+
+/** What the readers of a split share: the open table, and the batch that Spark is looking at. */
+abstract class SplitReader implements PartitionReader<ColumnarBatch> {
+  final Snapshot snapshot;
+  private @Nullable ColumnarBatch batch;
+
+  SplitReader(Snapshot snapshot) {
+    this.snapshot = snapshot;
+  }
+
+  abstract Optional<ColumnarBatch> nextBatch();
+
+  void closeScan() {}
+
+  @Override
+  public final boolean next() {
+    closeBatch();
+    batch = nextBatch().orElse(null);
+    return batch != null;
+  }
+
+  @Override
+  public final ColumnarBatch get() {
+    return requireNonNull(batch);
+  }
+
+  @Override
+  public final CustomTaskMetric[] currentMetricsValues() {
+    return new CustomTaskMetric[] {ScanMetric.BYTES_READ.at(snapshot.bytesRead())};
+  }
+
+  @Override
+  public final void close() {
+    try (snapshot) {
+      closeBatch();
+      closeScan();
+    }
+  }
+
+  private void closeBatch() {
+    if (batch != null) {
+      batch.close();
+      batch = null;
+    }
+  }
+}

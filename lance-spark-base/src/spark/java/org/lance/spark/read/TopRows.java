@@ -1,0 +1,107 @@
+package org.lance.spark.read;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Descending$;
+import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
+import org.apache.spark.sql.catalyst.expressions.NullsLast$;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.Projection;
+import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.RowFilter;
+import org.lance.spark.core.store.RowWidth;
+import org.lance.spark.core.store.ScanSpec;
+import org.lance.spark.core.store.SliceReader;
+import org.lance.spark.core.store.Snapshot;
+
+/**
+ * Finds the rows of a split that sort first from their sort keys alone, and then reads just those
+ * rows. The order is Spark's own code, since Lance's differs on zeros and NaNs.
+ */
+final class TopRows {
+  private final Snapshot snapshot;
+  private final int limit;
+  private final Projection keysAndId;
+  private final int idColumn;
+  private final Comparator<InternalRow> order;
+  private final UnsafeProjection copier;
+  private final PriorityQueue<InternalRow> worstFirst;
+
+  TopRows(Demand.Top top, StructType columns, Snapshot snapshot) {
+    StructType keys =
+        new StructType(top.columns().stream().map(columns::apply).toArray(StructField[]::new));
+    StructType schema = keys.add(Columns.ROW_ID, DataTypes.LongType);
+    this.snapshot = snapshot;
+    this.limit = top.limit();
+    this.keysAndId = Projection.of(schema, snapshot);
+    this.idColumn = keys.length();
+    this.order =
+        new LazilyGeneratedOrdering(
+            Scala.list(top.order().stream().map(key -> bind(key, keys)).toList()));
+    this.copier = UnsafeProjection.create(schema);
+    this.worstFirst = new PriorityQueue<>(Collections.reverseOrder(order));
+  }
+
+  SliceReader read(ScanSpec spec, List<FragmentSlices> slices) {
+    int batchRows = RowWidth.batchRows(RowWidth.of(snapshot, keysAndId.storedColumns()));
+    SliceReader.forEachBatch(
+        snapshot,
+        new ScanSpec(keysAndId.paths(), spec.filter(), batchRows),
+        slices,
+        arrow -> {
+          TaskContext.get().killTaskIfInterrupted();
+          try (ColumnarBatch batch = keysAndId.view(snapshot, arrow)) {
+            offer(batch);
+          }
+        });
+    return new SliceReader(
+        snapshot,
+        spec.withFilter(
+            RowFilter.ofIds(worstFirst.stream().mapToLong(row -> row.getLong(idColumn)).sorted())),
+        slices.stream()
+            .map(FragmentSlices::fragment)
+            .distinct()
+            .map(FragmentSlices::whole)
+            .toList());
+  }
+
+  private void offer(ColumnarBatch batch) {
+    int last = batch.numRows() - 1;
+    // Tables are often in order of time, and asked for their latest rows. Read from the front, each
+    // row of such a batch would displace another.
+    boolean backwards =
+        last > 0 && order.compare(copier.apply(batch.getRow(last)), batch.getRow(0)) < 0;
+    for (int i = 0; i <= last; i++) {
+      InternalRow row = batch.getRow(backwards ? last - i : i);
+      if (worstFirst.size() < limit || order.compare(row, worstFirst.element()) < 0) {
+        worstFirst.add(copier.apply(row).copy());
+        if (worstFirst.size() > limit) {
+          worstFirst.remove();
+        }
+      }
+    }
+  }
+
+  private static SortOrder bind(Demand.Top.SortKey key, StructType keys) {
+    return new SortOrder(
+        new BoundReference(
+            keys.fieldIndex(key.column()), keys.apply(key.column()).dataType(), true),
+        key.ascending() ? Ascending$.MODULE$ : Descending$.MODULE$,
+        key.nullsFirst() ? NullsFirst$.MODULE$ : NullsLast$.MODULE$,
+        Scala.list(List.of()));
+  }
+}

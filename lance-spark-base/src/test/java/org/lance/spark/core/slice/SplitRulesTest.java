@@ -1,0 +1,83 @@
+package org.lance.spark.core.slice;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.core.zone.RowRanges;
+
+class SplitRulesTest {
+  private static final long MAX_BYTES = 128L << 20;
+
+  private static List<FragmentSlices> fragments(int count, long rows) {
+    return IntStream.range(0, count)
+        .mapToObj(id -> FragmentSlices.whole(new FragmentInfo(id, rows, 0, 0)))
+        .toList();
+  }
+
+  private static List<List<FragmentSlices>> split(
+      List<FragmentSlices> slices, SplitRules.Cutting cutting) {
+    return new SplitRules(100, 16, MAX_BYTES, cutting).split(List.of(slices));
+  }
+
+  @Test
+  void oneHugeFragmentIsCutAsFarAsThatPays() {
+    assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.FREE)).hasSize(16);
+    assertThat(split(fragments(1, 100_000_000), SplitRules.Cutting.FREE)).hasSize(80);
+    assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.COSTLY)).hasSize(8);
+    assertThat(split(fragments(1, 20_000), SplitRules.Cutting.COSTLY)).hasSize(1);
+    assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.NEVER)).hasSize(1);
+  }
+
+  @Test
+  void tinyFragmentsArePacked() {
+    assertThat(split(fragments(5000, 10), SplitRules.Cutting.FREE))
+        .hasSize(48)
+        .allSatisfy(task -> assertThat(task).hasSizeBetween(104, 105));
+    assertThat(split(List.of(), SplitRules.Cutting.FREE)).isEmpty();
+  }
+
+  @Test
+  void groupsAreNeverMixed() {
+    List<FragmentSlices> all = fragments(6, 10);
+    assertThat(
+            new SplitRules(1, 1, MAX_BYTES, SplitRules.Cutting.FREE)
+                .split(List.of(all.subList(0, 2), all.subList(2, 6))))
+        .containsExactly(all.subList(0, 2), all.subList(2, 6));
+  }
+
+  @Property(seed = "1", tries = 300)
+  void everyRowIsInOneTaskAndInItsPlace(
+      @ForAll @Size(max = 12) List<@IntRange(min = 1, max = 300) Integer> sizes,
+      @ForAll @IntRange(min = 1, max = 40) int cores) {
+    List<FragmentSlices> slices =
+        IntStream.range(0, sizes.size())
+            .mapToObj(
+                id ->
+                    new FragmentSlices(
+                        new FragmentInfo(id, 1000, 0, 0),
+                        RowRanges.of(3, 3 + sizes.get(id)).union(RowRanges.of(500, 520))))
+            .toList();
+    List<List<FragmentSlices>> tasks =
+        new SplitRules(1 << 18, cores, MAX_BYTES, SplitRules.Cutting.FREE).split(List.of(slices));
+    assertThat(addresses(tasks.stream().flatMap(List::stream)))
+        .isEqualTo(addresses(slices.stream()));
+  }
+
+  private static List<Long> addresses(Stream<FragmentSlices> all) {
+    return all.flatMap(
+            slices ->
+                slices.rows().ranges().stream()
+                    .flatMap(range -> LongStream.range(range.start(), range.end()).boxed())
+                    .map(row -> slices.fragment().id() * 1000L + row))
+        .toList();
+  }
+}
