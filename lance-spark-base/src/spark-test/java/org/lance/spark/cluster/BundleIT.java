@@ -85,7 +85,7 @@ class BundleIT {
                 "--conf",
                 "spark.driver.host=127.0.0.1",
                 "--conf",
-                "spark.task.maxFailures=1",
+                "spark.task.maxFailures=1", "--conf", "spark.serializer=org.apache.spark.serializer.KryoSerializer",
                 "--conf",
                 "spark.sql.extensions=" + EXTENSIONS,
                 "--conf",

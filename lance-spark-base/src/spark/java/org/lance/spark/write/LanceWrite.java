@@ -1,5 +1,7 @@
 package org.lance.spark.write;
 
+import org.lance.spark.catalyst.Parcel;
+
 import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -93,7 +95,7 @@ final class LanceWrite implements RequiresDistributionAndOrdering {
         target.finish(
             WrittenFragments.concat(
                 Arrays.stream(messages)
-                    .map(message -> ((TaskWriter.Written) message).fragments())
+                    .map(message -> ((Parcel) message).open(WrittenFragments.class))
                     .toList()));
       }
 

@@ -1,5 +1,7 @@
 package org.lance.spark.write;
 
+import org.lance.spark.catalyst.Parcel;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -14,7 +16,7 @@ import org.lance.spark.core.store.WrittenFragments;
 
 /** Writes one task's rows. It holds one batch and one open fragment, however many keys it meets. */
 final class TaskWriter implements DataWriter<InternalRow> {
-  record Written(WrittenFragments fragments) implements WriterCommitMessage {}
+  
 
   private final WriterFactory job;
   private final Schema schema;
@@ -45,7 +47,7 @@ final class TaskWriter implements DataWriter<InternalRow> {
   @Override
   public WriterCommitMessage commit() {
     finishFragment();
-    return new Written(WrittenFragments.concat(finished));
+    return new Parcel(WrittenFragments.concat(finished));
   }
 
   @Override

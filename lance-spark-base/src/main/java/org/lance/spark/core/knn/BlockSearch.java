@@ -6,9 +6,7 @@ import java.util.function.LongPredicate;
 /**
  * Keeps the best rows for a block of queries while a strategy shows it rows.
  *
- * <p>The kernel only nominates. Its float estimate of a row's key is within a known bound of the
- * truth, every row that might beat the k-th best within that bound is nominated, and nominees are
- * ranked by the plain formula. So the result is that of the plain formula on every row shown.
+ * <p>The kernel only nominates. It gives each row a <em>level</em>, which rises with the row's key, to within a known error. A row is ruled out once k others are surely at a lower level, and those that are left are ranked by the plain formula. So the result is that of the plain formula on every row shown.
  */
 final class BlockSearch {
   private static final double FLOAT_ROUNDING = 0x1p-24;
@@ -16,7 +14,7 @@ final class BlockSearch {
   private final QueryBlock queries;
   private final Ranking ranking;
   private final Metric metric;
-  private final int k;
+  
   private final SearchContext context;
   private final double[] norms;
   private final TopK best;
@@ -25,20 +23,22 @@ final class BlockSearch {
   private final double[] tileNorms = new double[Kernel.TILE];
   private final float[][] tile = new float[Kernel.TILE][];
   private final float[][] estimates = new float[Kernel.TILE][PackedRows.MAX_ROWS];
-  private final long[] nominees = new long[PackedRows.MAX_ROWS];
-  private final TopK bestEstimates;
+  private final Nominees nominees = new Nominees();
+
+  /** For each query, the k lowest levels that its nominees are sure not to exceed. */
+  private final TopK ceilings;
   private float[] row = {};
 
   BlockSearch(QueryBlock queries, Ranking ranking, int k, SearchContext context) {
     this.queries = queries;
     this.ranking = ranking;
     this.metric = ranking.metric();
-    this.k = k;
+    
     this.context = context;
     this.norms = new double[queries.size()];
     Arrays.setAll(norms, query -> Metric.norm(queries.vector(query)));
     this.best = new TopK(queries.size(), k);
-    this.bestEstimates = new TopK(1, Math.min(k, PackedRows.MAX_ROWS));
+    this.ceilings = new TopK(queries.size(), k);
   }
 
   float[] vector(int query) {
@@ -50,15 +50,19 @@ final class BlockSearch {
   }
 
   boolean isFull(int query) {
-    return best.isFull(query);
+    rankNominees();
+return best.isFull(query);
   }
 
   void forget(int query) {
-    best.clear(query);
+    rankNominees();
+best.clear(query);
+ceilings.clear(query);
   }
 
   Neighbours finish() {
-    return new Neighbours(best, metric);
+    rankNominees();
+return new Neighbours(best, metric);
   }
 
   /** Fails, in the engine's own words, unless every query is as long as a row of the table. */
@@ -81,7 +85,21 @@ final class BlockSearch {
     }
   }
 
-  /** Shows the rows that {@code qualifies} accepts to each of the given queries. */
+  /**
+ * Ranks the nominees that have not been ruled out. Until then their chunks are held, so the later
+ * this comes, the fewer are ranked, and the more memory is in use.
+ */
+void rankNominees() {
+  nominees.drain(
+      (query, rows, nominee, bestLevel) -> {
+        if (bestLevel <= ceilings.worstKey(query)) {
+          rows.copyOriginal(nominee, row);
+          offerOrdinary(query, rows.rowIds[nominee], row);
+        }
+      });
+}
+
+/** Shows the rows that {@code qualifies} accepts to each of the given queries. */
   void visit(PackedRows rows, int[] visitors, LongPredicate qualifies) {
     context.checkCancelled().run();
     context.counters().add(Counter.DISTANCES, (long) rows.size() * visitors.length);
@@ -120,67 +138,30 @@ final class BlockSearch {
     Arrays.fill(tile, filled, Kernel.TILE, tile[0]);
     context.kernel().estimate(tile, rows, estimates);
     for (int t = 0; t < filled; t++) {
-      rank(rows, tileQueries[t], tileNorms[t], estimates[t], qualifies);
+      nominate(rows, tileQueries[t], tileNorms[t], estimates[t], qualifies);
     }
   }
 
-  private void rank(
-      PackedRows rows, int query, double norm, float[] estimate, LongPredicate qualifies) {
-    double error = roundingBound(rows, norm);
-    int count = nominate(rows, estimate, limit(query, norm, error), error, qualifies);
-    Arrays.sort(nominees, 0, count);
-    for (int i = 0; i < count; i++) {
-      int nominee = (int) nominees[i];
-      if (estimate[nominee] > limit(query, norm, error)) {
-        return;
-      }
-      rows.copyOriginal(nominee, row);
-      offerOrdinary(query, rows.rowIds[nominee], row);
+  private void nominate(PackedRows rows, int query, double norm, float[] estimate, LongPredicate qualifies) {
+  if (nominees.isNearlyFull()) {
+    context.checkCancelled().run();
+    rankNominees();
+  }
+  Kernel kernel = context.kernel();
+  double error = roundingBound(rows, norm);
+  // With this an L2 level is half the squared distance, wherever the chunk is centred.
+  double shift = metric == Metric.L2 ? norm * norm / 2 : 0;
+  float limit = roundedUp(ceilings.worstKey(query) - shift + error);
+  for (int r = kernel.nextAtMost(estimate, 0, rows.count, limit);
+      r < rows.count;
+      r = kernel.nextAtMost(estimate, r + 1, rows.count, limit)) {
+    if (qualifies.test(rows.rowIds[r])) {
+      nominees.add(query, rows, r, estimate[r] + shift - error);
+      ceilings.offer(query, estimate[r] + shift + error, r);
+      limit = roundedUp(ceilings.worstKey(query) - shift + error);
     }
   }
-
-  /** Lists the rows whose estimate is within the limit, each as its estimate and its index. */
-  private int nominate(
-      PackedRows rows, float[] estimate, float firstLimit, double error, LongPredicate qualifies) {
-    Kernel kernel = context.kernel();
-    bestEstimates.clear(0);
-    float limit = firstLimit;
-    int count = 0;
-    for (int r = kernel.nextAtMost(estimate, 0, rows.count, limit);
-        r < rows.count;
-        r = kernel.nextAtMost(estimate, r + 1, rows.count, limit)) {
-      if (qualifies.test(rows.rowIds[r])) {
-        nominees[count++] = (long) sortableBits(estimate[r]) << 32 | r;
-        if (k < rows.count) {
-          // k rows are at worst one error above their estimates, and any other at best one below.
-          bestEstimates.offer(0, estimate[r], r);
-          limit = Math.min(limit, roundedUp(bestEstimates.worstKey(0) + 2 * error));
-        }
-      }
-    }
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-      if (estimate[(int) nominees[i]] <= limit) {
-        nominees[kept++] = nominees[i];
-      }
-    }
-    return kept;
-  }
-
-  /** The highest estimate that a row at least as good as the query's k-th best can have. */
-  private float limit(int query, double norm, double error) {
-    double key = best.worstKey(query);
-    if (key == Double.NEGATIVE_INFINITY) {
-      return Float.NEGATIVE_INFINITY;
-    }
-    double estimate =
-        switch (metric) {
-          case L2 -> (key * key - norm * norm) / 2;
-          case COSINE -> key * norm;
-          case DOT -> key;
-        };
-    return roundedUp(estimate + error);
-  }
+}
 
   /**
    * How far an estimate can be from the truth. A float sum of n products, in any order, is off by
@@ -236,8 +217,5 @@ final class BlockSearch {
     return Math.nextUp((float) value);
   }
 
-  private static int sortableBits(float value) {
-    int bits = Float.floatToRawIntBits(value);
-    return bits ^ ((bits >> 31) & Integer.MAX_VALUE);
-  }
+  
 }

@@ -2,7 +2,7 @@ package org.lance.spark.core.knn;
 
 /** The matrix product at the heart of the search. An instance belongs to one thread. */
 public interface Kernel {
-  /** Queries scored at once: two vectors of sums for each fill twelve of AVX2's 16 registers. */
+  /** Queries scored at once. */
   int TILE = 6;
 
   /** How many rows to interleave when packing {@code rows} of them for this kernel. */

@@ -24,7 +24,8 @@ final class ListSweep {
   private static final long WAIT_MILLIS = 100;
 
   interface Visitor {
-    void visit(int list, PackedRows rows);
+    /** Rows that are not cached must not be held after the call. */
+void visit(int list, PackedRows rows, boolean cached);
   }
 
   private final IndexSegment segment;
@@ -68,7 +69,7 @@ final class ListSweep {
       if (slot.isPresent() && slot.get().rows().isDone() && !slot.get().rows().isCancelled()) {
         context.counters().add(Counter.CACHE_HITS, 1);
         remaining.clear(list);
-        slot.get().rows().join().forEach(rows -> visitor.visit(list, rows));
+        slot.get().rows().join().forEach(rows -> visitor.visit(list, rows, true));
       } else if (pending.isEmpty()) {
         pending = slot;
       }
@@ -89,7 +90,7 @@ final class ListSweep {
       kept.forEach(
           (list, chunks) -> {
             if (remaining.get(list)) {
-              chunks.forEach(rows -> visitor.visit(list, rows));
+              chunks.forEach(rows -> visitor.visit(list, rows, true));
             }
           });
       Arrays.stream(group).forEach(remaining::clear);
@@ -144,7 +145,7 @@ final class ListSweep {
       Consumer<PackedRows> output =
           toKeep.contains(list)
               ? kept.computeIfAbsent(list, key -> new ArrayList<>())::add
-              : rows -> visitor.visit(list, rows);
+              : rows -> visitor.visit(list, rows, false);
       packers[list] = new RowPacker(metric, context.kernel(), segment.listSize(list), output);
     }
     segment.load(group, list -> packers[list]);

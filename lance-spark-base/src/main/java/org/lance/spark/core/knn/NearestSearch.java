@@ -153,7 +153,10 @@ public final class NearestSearch {
             metric,
             context.kernel(),
             expectedRows,
-            rows -> search.visit(rows, queries, rowId -> true));
+            rows -> {
+search.visit(rows, queries, rowId -> true);
+search.rankNominees();
+});
     scan.accept(
         new VectorSink() {
           private int checkedLength = -1;

@@ -16,7 +16,7 @@ public final class QueryBlock {
 
   /** The memory that a search needs for one query. */
   public static long bytesPerQuery(int dimension, int k) {
-    return 64 + (long) dimension * Float.BYTES + (long) k * TopK.BYTES_PER_ENTRY;
+    return 64 + (long) dimension * Float.BYTES + 2L * k * TopK.BYTES_PER_ENTRY;
   }
 
   public void add(float[] vector) {

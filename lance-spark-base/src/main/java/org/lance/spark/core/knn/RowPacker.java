@@ -5,11 +5,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a stream of vectors of one length into {@link PackedRows}. */
 public final class RowPacker implements VectorSink {
-  /** Within a core's L2 cache, and below half of G1's smallest region. */
-  private static final int CHUNK_BYTES = 500 * 1024;
+  /** Leaves room for queries in an L2 cache of 512 KB. */
+private static final int CHUNK_BYTES = 320 * 1024;
 
-  /** A multiple of every SIMD panel width, so that only a stream's last chunk has padding. */
-  private static final int ROW_STEP = 32;
+/** The widest SIMD panel, to which a stream's last chunk is padded. */
+private static final int MAX_PANEL_ROWS = 32;
 
   private final Metric metric;
   private final Kernel kernel;
@@ -27,7 +27,7 @@ public final class RowPacker implements VectorSink {
 
   /** The memory that so many rows take once packed, at most. */
   public static long packedBytes(long rows, int dimension) {
-    return (rows + ROW_STEP - 1) / ROW_STEP * ROW_STEP * (dimension * (long) Float.BYTES + 16);
+    return (rows + MAX_PANEL_ROWS) * (dimension * (long) Float.BYTES + 16);
   }
 
   @Override
@@ -62,8 +62,9 @@ public final class RowPacker implements VectorSink {
   }
 
   private PackedRows start(int dimension) {
-    int fitting = CHUNK_BYTES / Float.BYTES / Math.max(1, dimension) / ROW_STEP * ROW_STEP;
-    int capacity = Math.max(ROW_STEP, Math.min(fitting, PackedRows.MAX_ROWS));
+    int panel = kernel.panelRows(1);
+int fitting = Math.min(PackedRows.MAX_ROWS, CHUNK_BYTES / Float.BYTES / Math.max(1, dimension));
+int capacity = Math.max(1, fitting / panel) * panel;
     if (expectedRows > 0) {
       capacity = (int) Math.min(capacity, expectedRows);
     }

@@ -115,7 +115,8 @@ final class VectorIndexSettings {
           Integer.toString(subVectors),
           (bits == 8 ? "a" : "an even") + " divisor of the vectors' length, " + dimension);
     }
-    return new PQBuildParams.Builder().setNumSubVectors(subVectors).setNumBits(bits).build();
+    // A tenth of Lance's own training, which takes over five minutes for 784 dimensions.
+return new PQBuildParams.Builder().setNumSubVectors(subVectors).setNumBits(bits).setSampleRate(64).setMaxIters(20).build();
   }
 
   private SQBuildParams scalarQuantizer() {

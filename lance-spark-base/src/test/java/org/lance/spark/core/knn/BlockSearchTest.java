@@ -54,7 +54,7 @@ class BlockSearchTest {
   void findsWhatThePlainFormulaFinds(
       @ForAll Metric metric,
       @ForAll Spread spread,
-      @ForAll boolean simd,
+      @ForAll @IntRange(max = 2) int kernelKind,
       @ForAll @IntRange(min = 1, max = 70) int dimension,
       @ForAll @IntRange(min = 1, max = 150) int rowCount,
       @ForAll @IntRange(min = 1, max = 12) int k,
@@ -66,7 +66,7 @@ class BlockSearchTest {
     IntStream.range(0, 1 + random.nextInt(2 * Kernel.TILE))
         .forEach(query -> queries.add(spread.draw(random, dimension)));
     LongPredicate qualifies = rowId -> rowId % 7 != 3;
-    Kernel kernel = simd ? Kernels.best() : Kernels.plain();
+    Kernel kernel = kernelKind == 0 ? Kernels.plain() : new SimdKernel(kernelKind == 1);
 
     BlockSearch search =
         new BlockSearch(

@@ -34,7 +34,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 @Measurement(iterations = 3, time = 1)
 @OutputTimeUnit(TimeUnit.SECONDS)
 public class KernelBench {
-  private static final int ELEMENTS = 160 * 784;
+  private static final int ELEMENTS = 96 * 784;
 
   @Param({"simd", "plain"})
   public String kind = "";
@@ -96,7 +96,7 @@ public class KernelBench {
   }
 
   private static int rowsOf(int length) {
-    return ELEMENTS / length / 32 * 32;
+    return ELEMENTS / length / 96 * 96;
   }
 
   private float[] vector(Random random) {

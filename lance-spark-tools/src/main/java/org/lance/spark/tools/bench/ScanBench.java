@@ -43,12 +43,9 @@ final class ScanBench {
   }
 
   /** Prices are multiples of a quarter, so that their sum does not depend on its order. */
-  private static void makeTables() {
-    Bench.once(
-        "mixed",
-        spark -> {
-          spark
-              .range(0, ROWS, 1, 10)
+static Dataset<Row> mixedRows(SparkSession spark, int rows) {
+return spark
+              .range(0, rows, 1, 10)
               .selectExpr(
                   "id",
                   "timestamp_seconds(1700000000 + id) AS at",
@@ -58,14 +55,16 @@ final class ScanBench {
                   "concat('category-', pmod(hash(id, 4), 40)) AS category",
                   "concat('user-', hex(xxhash64(id))) AS name",
                   "date_from_unix_date(CAST(19000 + pmod(hash(id, 5), 1500) AS INT)) AS day",
-                  "hash(id, 6) > 0 AS flag")
-              .write()
-              .mode("overwrite")
-              .parquet(Bench.parquet("mixed"));
-          spark.sql(
-              "CREATE OR REPLACE TABLE mixed TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS SELECT * FROM parquet.`%s`"
-                  .formatted(Bench.parquet("mixed")));
-        });
+                  "hash(id, 6) > 0 AS flag");
+}
+  private static void makeTables() {
+    Bench.once(
+        "mixed",
+        spark -> {
+          mixedRows(spark, ROWS).createOrReplaceTempView("generated");
+spark.table("generated").write().mode("overwrite").parquet(Bench.parquet("mixed"));
+spark.sql("CREATE OR REPLACE TABLE mixed TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS SELECT * FROM generated");
+});
   }
 
   private static void compare(Arena arena) {

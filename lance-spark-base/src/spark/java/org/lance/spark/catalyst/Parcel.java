@@ -1,0 +1,24 @@
+package org.lance.spark.catalyst;
+
+import java.io.Serializable;
+
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.util.Utils;
+
+/**
+ * A task's result, as bytes. Spark sends results with the job's own serializer, and Kryo can handle
+ * neither records nor the JDK's immutable collections.
+ */
+public final class Parcel implements WriterCommitMessage {
+  private static final long serialVersionUID = 1;
+
+  private final byte[] bytes;
+
+  public Parcel(Serializable content) {
+    this.bytes = Utils.serialize(content);
+  }
+
+  public <T> T open(Class<T> type) {
+    return type.cast(Utils.deserialize(bytes, Parcel.class.getClassLoader()));
+  }
+}
