@@ -35,9 +35,11 @@
     <!-- The newest that links against Spark 3.5's Arrow 12 and has a linux-aarch64 library. -->
     <arrow-c-data.version>15.0.2</arrow-c-data.version>
     <shared.sources>${project.basedir}/../lance-spark-base/src</shared.sources>
-    <test.jvm>-Xmx3g -XX:+UseParallelGC @${project.basedir}/../config/jvm.options</test.jvm>
-    <!-- The SIMD kernel needs the optimising compiler; the other suites are quicker without it. -->
-    <test.compiler>--add-modules=jdk.incubator.vector</test.compiler>
+    <test.jvm>-Xmx3g -XX:+UseSerialGC @${project.basedir}/../config/jvm.options</test.jvm>
+    <!-- Spark's suites take half the time without the optimising compiler. The SIMD kernel needs
+         it, and runs in the core's tests and in those that start a JVM of their own. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencyManagement>
@@ -142,6 +144,7 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${test.jvm} ${test.compiler}</argLine>
+            <forkCount>${test.forks}</forkCount>
             <environmentVariables>
               <LANCE_LOG>error</LANCE_LOG>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

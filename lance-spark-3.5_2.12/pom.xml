@@ -15,7 +15,6 @@
     <scala.binary.version>2.12</scala.binary.version>
     <spark.version>3.5.10</spark.version>
     <!-- As under Spark 3.5's launcher, there is no vector module, so the plain kernel runs. -->
-    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
   </properties>
 
   <dependencies>

@@ -15,7 +15,6 @@
     <scala.binary.version>2.13</scala.binary.version>
     <spark.version>4.0.5</spark.version>
     <arrow-c-data.version>18.3.0</arrow-c-data.version>
-    <test.compiler>--add-modules=jdk.incubator.vector -XX:TieredStopAtLevel=1</test.compiler>
   </properties>
 
   <dependencies>

@@ -11,6 +11,11 @@
   <artifactId>lance-spark-base</artifactId>
   <description>The core, which knows neither Spark nor Scala</description>
 
+  <properties>
+    <test.compiler>--add-modules=jdk.incubator.vector</test.compiler>
+    <test.forks>1</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.lance</groupId>
@@ -66,6 +71,12 @@
       <groupId>org.apache.arrow</groupId>
       <artifactId>arrow-memory-netty</artifactId>
       <version>12.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.roaringbitmap</groupId>
+      <artifactId>RoaringBitmap</artifactId>
+      <version>0.9.45</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

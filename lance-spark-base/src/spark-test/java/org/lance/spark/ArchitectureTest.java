@@ -24,8 +24,8 @@ class ArchitectureTest {
           List.of(".core.knn"),
           List.of(".core.store"),
           List.of(".catalyst", ".config", ".convert"),
-          List.of(".read", ".write", ".join", ".command"),
-          List.of(".catalog"),
+          List.of(".read", ".write", ".join"),
+          List.of(".catalog", ".command"),
           List.of("", ".extensions", ".knn", ".knn.extensions"));
 
   private static final JavaClasses PRODUCT =

@@ -2,15 +2,92 @@ package org.lance.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.lance.namespace.RestAdapter;
+import org.lance.spark.core.store.LanceRuntime;
 import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
 
 class CatalogTest extends SparkSuite {
+  @Test
+  void aRestCatalogWorksAsAFolderDoes() {
+    LanceRuntime.allocator();
+    try (RestAdapter server =
+        new RestAdapter("dir", Map.of("root", folder.toString()), "127.0.0.1", 0)) {
+      server.start();
+      set("spark.sql.catalog.remote", "org.lance.spark.LanceNamespaceSparkCatalog");
+      set("spark.sql.catalog.remote.impl", "rest");
+      set("spark.sql.catalog.remote.uri", "http://127.0.0.1:" + server.getPort());
+      sql("CREATE NAMESPACE remote.db");
+      sql("CREATE TABLE remote.db.t PARTITIONED BY (id) AS SELECT id FROM range(3)");
+      sql("DELETE FROM remote.db.t WHERE id = 1");
+      sql("ALTER TABLE remote.db.t CREATE TAG mine");
+
+      assertThat(rows("SHOW NAMESPACES IN remote")).containsExactly("[db]");
+      assertThat(rows("SHOW TABLES IN remote.db")).containsExactly("[db,t,false]");
+      assertThat(rows("SELECT * FROM lance.db.t VERSION AS OF 'mine'"))
+          .containsExactly("[0]", "[2]");
+      assertRefused("SELECT * FROM remote.db.u", "TABLE_OR_VIEW_NOT_FOUND");
+      sql("DROP NAMESPACE remote.db CASCADE");
+      assertThat(rows("SHOW NAMESPACES IN remote")).isEmpty();
+    }
+  }
+
+  @Test
+  void aServerGetsTheHeadersAndIsListedPageByPage() throws IOException {
+    HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    server.createContext(
+        "/",
+        request -> {
+          String key = request.getRequestHeaders().getFirst("x-api-key");
+          byte[] page =
+              (String.valueOf(request.getRequestURI().getQuery()).contains("page_token=next")
+                      ? "{\"tables\": [\"" + key + "\"]}"
+                      : "{\"tables\": [\"a\"], \"page_token\": \"next\"}")
+                  .getBytes(StandardCharsets.UTF_8);
+          request.sendResponseHeaders(200, page.length);
+          request.getResponseBody().write(page);
+          request.close();
+        });
+    server.start();
+    try {
+      set("spark.sql.catalog.remote", "org.lance.spark.LanceNamespaceSparkCatalog");
+      set("spark.sql.catalog.remote.impl", "org.lance.namespace.RestNamespace");
+      set("spark.sql.catalog.remote.uri", "http://127.0.0.1:" + server.getAddress().getPort());
+      set("spark.sql.catalog.remote.headers.x-api-key", "key");
+      assertThat(rows("SHOW TABLES IN remote")).containsExactly("[,a,false]", "[,key,false]");
+    } finally {
+      server.stop(0);
+    }
+  }
+
+  @Test
+  void aTableWithALocationOutlivesItsName() {
+    String location = " LOCATION '" + folder.resolve("mine/a table") + "'";
+    assertRefused("CREATE TABLE t (id INT)" + location, "top namespace");
+    sql("CREATE NAMESPACE db");
+    sql("USE db");
+    sql("CREATE TABLE t" + location + " AS SELECT 1 AS id");
+    sql("INSERT OVERWRITE t VALUES (2)");
+    sql("CREATE OR REPLACE TABLE t AS SELECT id + 1 AS id FROM t");
+    assertThat(rows("DESCRIBE EXTENDED t")).anyMatch(line -> line.startsWith("[Location"));
+    sql("DROP TABLE t");
+    assertThat(rows("SHOW TABLES")).isEmpty();
+
+    assertRefused("CREATE TABLE u" + location + " AS SELECT 1 AS id", "already");
+    assertRefused("CREATE TABLE u (other INT)" + location, "has other columns");
+    sql("CREATE TABLE u USING lance" + location);
+    assertThat(rows("SELECT * FROM u")).containsExactly("[3]");
+    assertRefused("CREATE TABLE w (id INT) LOCATION '" + folder + "-other/w'", "inside its root");
+  }
+
   @Test
   void namespacesHoldTables() {
     sql("CREATE NAMESPACE db COMMENT 'sales'");
@@ -140,10 +217,9 @@ class CatalogTest extends SparkSuite {
   @Test
   void whatIsNotSupportedIsRefused() {
     sql("CREATE TABLE t (id INT)");
-    assertRefused("ALTER TABLE t ADD COLUMN b INT", "Only the properties");
+
     assertRefused("ALTER TABLE t RENAME TO u", "cannot rename");
-    assertRefused(
-        "CREATE TABLE u (id INT) LOCATION '" + folder + "/u'", "LOCATION is not supported");
+    assertRefused("ALTER TABLE t SET LOCATION '" + folder + "/u'", "Only CREATE TABLE");
     assertRefused("CREATE TABLE u (id INT) USING parquet", "only Lance tables");
     assertRefused("CREATE TABLE `a$b` (id INT)", "cannot hold the name");
     set("spark.sql.catalog.bare", "org.lance.spark.LanceNamespaceSparkCatalog");

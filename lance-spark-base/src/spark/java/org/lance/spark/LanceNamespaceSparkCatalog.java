@@ -1,16 +1,15 @@
 package org.lance.spark;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
@@ -19,19 +18,21 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
-import org.lance.spark.catalog.DirectoryNamespaces;
+import org.lance.spark.catalog.ExternalTables;
 import org.lance.spark.catalog.LanceTable;
+import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.catalog.PendingTable;
+import org.lance.spark.catalog.TableAlterations;
 import org.lance.spark.catalog.TableDeclaration;
 import org.lance.spark.core.store.Commits;
-import org.lance.spark.core.store.Options;
+import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
 import org.lance.spark.core.store.TableLocation;
 import org.lance.spark.write.WriteTarget;
 
-/** A catalog of Lance tables in a folder. A name with a slash in it is the path of a table. */
-public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
+/** A catalog of Lance tables. A name with a slash in it is the path of a table. */
+public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     implements StagingTableCatalog {
   private final Map<String, String> defaultProperties = new HashMap<>();
 
@@ -45,7 +46,7 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
 
   @Override
   public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
-    return directory().listTables(existing(namespace)).stream()
+    return namespaces().listTables(existing(namespace)).stream()
         .map(table -> Identifier.of(namespace, table))
         .toArray(Identifier[]::new);
   }
@@ -59,16 +60,15 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
 
   @Override
   public Table loadTable(Identifier table, String version) throws NoSuchTableException {
-    OptionalLong number = OptionalLong.of(Options.positiveLong("VERSION AS OF", version));
-    try (Snapshot past =
-        Snapshot.open(locate(table).orElseThrow(() -> new NoSuchTableException(table)), number)) {
-      return LanceTable.named(nameOf(table), past, number);
-    }
+    TableLocation location = existing(table);
+    return loadVersion(table, location, History.versionNamed(location, version));
   }
 
   @Override
-  public Table loadTable(Identifier table, long timestamp) {
-    throw new UnsupportedOperationException("TIMESTAMP AS OF is not supported. Use VERSION AS OF.");
+  public Table loadTable(Identifier table, long micros) throws NoSuchTableException {
+    TableLocation location = existing(table);
+    return loadVersion(
+        table, location, History.versionAt(location, DateTimeUtils.microsToInstant(micros)));
   }
 
   @Override
@@ -80,7 +80,14 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
   public Table createTable(
       Identifier table, StructType schema, Transform[] partitioning, Map<String, String> properties)
       throws TableAlreadyExistsException, NoSuchNamespaceException {
-    stageCreate(table, schema, partitioning, properties).commitStagedChanges();
+    Optional<TableLocation> occupied = chosenPlace(table, properties).filter(Snapshot::exists);
+    if (occupied.isPresent() && !tableExists(table)) {
+      existing(table.namespace());
+      ExternalTables.adopt(
+          namespaces(), idOf(table), occupied.get(), schema, List.of(partitioning), properties);
+    } else {
+      stageCreate(table, schema, partitioning, properties).commitStagedChanges();
+    }
     try (Snapshot created = open(table).orElseThrow()) {
       return LanceTable.named(nameOf(table), created, OptionalLong.empty());
     }
@@ -93,7 +100,8 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
     if (tableExists(table)) {
       throw new TableAlreadyExistsException(table);
     }
-    return stageNew(table, define(schema, partitioning, properties));
+    return stageNew(
+        table, define(schema, partitioning, properties), chosenPlace(table, properties));
   }
 
   @Override
@@ -113,9 +121,13 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
     TableDefinition definition = define(schema, partitioning, properties);
     Optional<Snapshot> existing = open(table);
     if (existing.isEmpty()) {
-      return stageNew(table, definition);
+      return stageNew(table, definition, chosenPlace(table, properties));
     }
     try (Snapshot present = existing.get()) {
+      if (chosenPlace(table, properties).isPresent()) {
+        throw new IllegalArgumentException(
+            nameOf(table) + " exists, and is replaced where it is. Leave LOCATION out.");
+      }
       return new PendingTable(
           WriteTarget.replacing(
               nameOf(table),
@@ -127,36 +139,21 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
 
   @Override
   public Table alterTable(Identifier table, TableChange... changes) throws NoSuchTableException {
-    Map<String, String> set = new HashMap<>();
-    Set<String> unset = new HashSet<>();
-    for (TableChange change : changes) {
-      if (change instanceof TableChange.SetProperty property) {
-        set.put(property.property(), property.value());
-      } else if (change instanceof TableChange.RemoveProperty property) {
-        unset.add(property.property());
-      } else {
-        throw new UnsupportedOperationException(
-            "Only the properties of a Lance table can be altered. To change its columns, use CREATE"
-                + " OR REPLACE TABLE ... AS SELECT.");
-      }
-    }
-    TableDeclaration.alter(
-        nameOf(table),
-        locate(table).orElseThrow(() -> new NoSuchTableException(table)),
-        set,
-        unset);
+    TableAlterations.apply(nameOf(table), existing(table), List.of(changes));
     return loadTable(table);
   }
 
-  /** Deletes the table's files, with every version. */
+  /** Deletes the table's files, with every version, unless it was given a LOCATION. */
   @Override
   public boolean dropTable(Identifier table) {
     Optional<TableLocation> location =
         locate(table).filter(place -> !isPath(table) || Snapshot.exists(place));
     if (location.isPresent() && isPath(table)) {
       Commits.drop(location.get());
+    } else if (location.filter(ExternalTables::isExternal).isPresent()) {
+      namespaces().deregister(idOf(table));
     } else if (location.isPresent()) {
-      directory().drop(idOf(table));
+      namespaces().drop(idOf(table));
     }
     return location.isPresent();
   }
@@ -169,7 +166,7 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
   @Override
   public void renameTable(Identifier from, Identifier to) {
     throw new UnsupportedOperationException(
-        "A Lance directory cannot rename a table. Copy it with CREATE TABLE ... AS SELECT, and drop"
+        "A Lance catalog cannot rename a table. Copy it with CREATE TABLE ... AS SELECT, and drop"
             + " the old one.");
   }
 
@@ -177,24 +174,53 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
       StructType schema, Transform[] partitioning, Map<String, String> declared) {
     Map<String, String> properties = new HashMap<>(defaultProperties);
     properties.putAll(declared);
+    properties.keySet().removeAll(ExternalTables.SPARKS_KEYS);
     return TableDeclaration.define(schema, List.of(partitioning), properties);
   }
 
   /** A place that is reserved but empty was left by a failed statement, and is taken over. */
-  private StagedTable stageNew(Identifier table, TableDefinition definition)
+  private StagedTable stageNew(
+      Identifier table, TableDefinition definition, Optional<TableLocation> chosen)
       throws NoSuchNamespaceException {
     if (!isPath(table)) {
       existing(table.namespace());
     }
+    if (chosen.isPresent()) {
+      return ExternalTables.stage(
+          namespaces(),
+          idOf(table),
+          WriteTarget.creating(nameOf(table), chosen.get(), ExternalTables.marked(definition)));
+    }
     Optional<TableLocation> reserved = locate(table);
-    TableLocation location = reserved.orElseGet(() -> directory().declare(idOf(table)));
+    TableLocation location = reserved.orElseGet(() -> namespaces().declare(idOf(table)));
     return new PendingTable(
         WriteTarget.creating(nameOf(table), location, definition),
         () -> {
           if (reserved.isEmpty() && !Snapshot.exists(location)) {
-            directory().drop(idOf(table));
+            namespaces().drop(idOf(table));
           }
         });
+  }
+
+  private Optional<TableLocation> chosenPlace(Identifier table, Map<String, String> properties) {
+    Optional<TableLocation> place = ExternalTables.pathIn(properties).map(namespaces()::locate);
+    if (place.isPresent() && isPath(table)) {
+      throw new IllegalArgumentException(
+          "A table that is named by its path takes no LOCATION. Leave it out.");
+    }
+    return place;
+  }
+
+  private Table loadVersion(Identifier table, TableLocation location, long version) {
+    try (Snapshot past = Snapshot.open(location, OptionalLong.of(version))) {
+      return LanceTable.named(nameOf(table), past, OptionalLong.of(version));
+    }
+  }
+
+  private TableLocation existing(Identifier table) throws NoSuchTableException {
+    return locate(table)
+        .filter(Snapshot::exists)
+        .orElseThrow(() -> new NoSuchTableException(table));
   }
 
   private Optional<Snapshot> open(Identifier table) {
@@ -203,12 +229,12 @@ public final class LanceNamespaceSparkCatalog extends DirectoryNamespaces
 
   private Optional<TableLocation> locate(Identifier table) {
     return isPath(table)
-        ? Optional.of(directory().locate(table.name()))
-        : directory().find(idOf(table));
+        ? Optional.of(namespaces().locate(table.name()))
+        : namespaces().find(idOf(table));
   }
 
   private String nameOf(Identifier table) {
-    return isPath(table) ? directory().locate(table.name()).toString() : name() + "." + table;
+    return isPath(table) ? namespaces().locate(table.name()).toString() : name() + "." + table;
   }
 
   private static boolean isPath(Identifier table) {

@@ -28,6 +28,7 @@ import org.lance.spark.catalog.PathWrites;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.TableLocation;
 
 /** {@code format("lance")}: Lance tables by path, with no catalog. */
 public final class LanceSparkDataSource
@@ -85,8 +86,9 @@ public final class LanceSparkDataSource
   }
 
   private static LanceTable load(CaseInsensitiveStringMap options) {
-    OptionalLong version = new ReadOptions(options).version();
-    try (Snapshot snapshot = Snapshot.open(PathWrites.locationOf(options), version)) {
+    TableLocation location = PathWrites.locationOf(options);
+    OptionalLong version = new ReadOptions(options).version(location);
+    try (Snapshot snapshot = Snapshot.open(location, version)) {
       return LanceTable.atPath(snapshot, version);
     }
   }

@@ -85,7 +85,9 @@ class BundleIT {
                 "--conf",
                 "spark.driver.host=127.0.0.1",
                 "--conf",
-                "spark.task.maxFailures=1", "--conf", "spark.serializer=org.apache.spark.serializer.KryoSerializer",
+                "spark.task.maxFailures=1",
+                "--conf",
+                "spark.serializer=org.apache.spark.serializer.KryoSerializer",
                 "--conf",
                 "spark.sql.extensions=" + EXTENSIONS,
                 "--conf",
@@ -122,7 +124,8 @@ class BundleIT {
     }
     String output = Files.readString(log);
     // The driver and one executor: none has died and been replaced.
-    assertThat(output).contains("dataframe join: [4950,s99]", "executors: 2");
+    assertThat(output)
+        .contains("dataframe join: [4950,s99]", "after changes: [1990,4]", "executors: 2");
     assertThat(output.contains("sql join: [4950] true"))
         .as(output)
         .isEqualTo(EXTENSIONS.contains("Knn"));

@@ -43,6 +43,12 @@ public final class ClusterJob {
               + " "
               + query.queryExecution().executedPlan().toString().contains("LanceNearestJoin"));
     }
+    spark.sql("UPDATE lance.docs SET part = 0 WHERE id < 20");
+    spark.sql("DELETE FROM lance.docs WHERE id < 10");
+    spark.sql("OPTIMIZE lance.docs");
+    System.out.println(
+        "after changes: "
+            + spark.sql("SELECT count(*), count(DISTINCT _fragid) FROM lance.docs").first());
     System.out.println(
         "executors: " + spark.sparkContext().statusStore().executorList(false).size());
     spark.stop();

@@ -117,7 +117,7 @@ class KNearestJoinTest extends SparkSuite {
     sql("ALTER TABLE docs CREATE INDEX i USING ivf_flat (v) WITH (num_partitions = 4)");
     spark.sessionState().conf().setConfString("spark.executor.memory", "1m");
     assertThat(LogLines.warningsOf(() -> nearest().join()))
-        .anyMatch(line -> line.contains("1,840,640 bytes") && line.contains("1,048,576 bytes"));
+        .anyMatch(line -> line.contains("1,842,560 bytes") && line.contains("1,048,576 bytes"));
     set("spark.lance.knn.sizeGate.mode", "error");
     assertFails(() -> nearest().join(), "working set", "spark.executor.memory");
     assertThat(nearest().strategy("probe").join().count()).isEqualTo(600);

@@ -11,6 +11,8 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.Dictionary;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
@@ -105,11 +107,16 @@ public record OtherWriter(String path) {
   }
 
   public void write(
-      UnaryOperator<WriteDatasetBuilder> options, Schema schema, Consumer<VectorSchemaRoot> fill) {
+      UnaryOperator<WriteDatasetBuilder> options,
+      Schema schema,
+      Consumer<VectorSchemaRoot> fill,
+      Dictionary... dictionaries) {
     BufferAllocator allocator = LanceRuntime.allocator();
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (VectorSchemaRoot batch = VectorSchemaRoot.create(schema, allocator);
-        ArrowStreamWriter writer = new ArrowStreamWriter(batch, null, bytes)) {
+        ArrowStreamWriter writer =
+            new ArrowStreamWriter(
+                batch, new DictionaryProvider.MapDictionaryProvider(dictionaries), bytes)) {
       batch.allocateNew();
       fill.accept(batch);
       writer.writeBatch();

@@ -49,7 +49,7 @@ abstract class DefinedTable implements Table {
   }
 
   @Override
-  public final Map<String, String> properties() {
+  public Map<String, String> properties() {
     Map<String, String> properties = new TreeMap<>(definition.properties());
     properties.put(TableCatalog.PROP_PROVIDER, "lance");
     return properties;

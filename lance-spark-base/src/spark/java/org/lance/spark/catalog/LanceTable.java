@@ -2,15 +2,22 @@ package org.lance.spark.catalog;
 
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TruncatableTable;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
+import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +25,7 @@ import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.MetadataColumns;
 import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.core.store.RowChanges;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotZones;
 import org.lance.spark.core.store.StoredTable;
@@ -32,7 +40,12 @@ import org.lance.spark.write.WriteTarget;
  * latest when it is planned, so a view or a refreshed cache sees new rows.
  */
 public final class LanceTable extends DefinedTable
-    implements SupportsRead, SupportsWrite, SupportsMetadataColumns, StoredTable {
+    implements SupportsRead,
+        SupportsWrite,
+        SupportsMetadataColumns,
+        SupportsRowLevelOperations,
+        TruncatableTable,
+        StoredTable {
   private final TableLocation location;
   private final OptionalLong version;
   private final boolean writable;
@@ -55,10 +68,17 @@ public final class LanceTable extends DefinedTable
     this.identity = identity;
   }
 
-  /** A catalog's table, whose cached results Spark refreshes after each write. */
+  /**
+   * A catalog's table. Spark refreshes its cached results after a write, but not after a change of
+   * columns.
+   */
   public static LanceTable named(String name, Snapshot snapshot, OptionalLong version) {
     return new LanceTable(
-        name, snapshot, version, version.isEmpty(), List.of(snapshot.id().location(), version));
+        name,
+        snapshot,
+        version,
+        version.isEmpty(),
+        List.of(snapshot.id().location().uri(), version, snapshot.fieldPaths()));
   }
 
   /**
@@ -77,6 +97,20 @@ public final class LanceTable extends DefinedTable
   @Override
   public TableLocation location() {
     return location;
+  }
+
+  @Override
+  public boolean isPinned() {
+    return version.isPresent();
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    Map<String, String> properties = super.properties();
+    if (properties.containsKey(ExternalTables.MARK)) {
+      properties.put(TableCatalog.PROP_LOCATION, location.toString());
+    }
+    return properties;
   }
 
   @Override
@@ -110,12 +144,41 @@ public final class LanceTable extends DefinedTable
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     WriteOptions options = new WriteOptions(info.options());
-    try (Snapshot latest = Snapshot.latest(options.locate(location))) {
+    return change(
+        options.locate(location),
+        latest -> new LanceWriteBuilder(WriteTarget.appending(name(), latest), options));
+  }
+
+  @Override
+  public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+    return () -> change(location, latest -> new RowLevelChange(info.command(), name(), latest));
+  }
+
+  @Override
+  public boolean truncateTable() {
+    return change(
+        location,
+        latest -> {
+          RowChanges.truncate(latest);
+          return true;
+        });
+  }
+
+  private <T> T change(TableLocation place, Function<Snapshot, T> plan) {
+    if (version.isPresent()) {
+      throw new UnsupportedOperationException(
+          "Version "
+              + version.getAsLong()
+              + " of "
+              + name()
+              + " is read-only. Change the table itself.");
+    }
+    try (Snapshot latest = Snapshot.latest(place)) {
       if (!SparkSchemas.of(latest.schema()).equals(schema())) {
         throw new IllegalStateException(
             "The columns of " + name() + " have changed since it was loaded. Load it again.");
       }
-      return new LanceWriteBuilder(WriteTarget.appending(name(), latest), options);
+      return plan.apply(latest);
     }
   }
 

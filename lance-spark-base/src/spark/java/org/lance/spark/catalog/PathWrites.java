@@ -128,6 +128,7 @@ public final class PathWrites implements TableProvider {
     if (!partitioning.isEmpty()) {
       properties.remove(PartitionColumns.PROPERTY);
     }
+    properties.remove(ExternalTables.MARK);
     properties.putAll(declared);
     StructType stored = SparkSchemas.of(present.schema());
     StructField[] columns =

@@ -8,6 +8,7 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.lance.spark.config.WriteOptions;
+import org.lance.spark.core.store.RowDeletions;
 import org.lance.spark.core.store.WrittenFragments;
 import org.lance.spark.write.LanceWriteBuilder;
 import org.lance.spark.write.WriteTarget;
@@ -26,9 +27,9 @@ public final class PendingTable extends DefinedTable implements StagedTable, Sup
     this.onAbort = onAbort;
     this.target =
         target.withCommit(
-            written -> {
+            (written, deleted) -> {
               commitSent = true;
-              target.commit().accept(written);
+              target.commit().accept(written, deleted);
             });
   }
 
@@ -46,7 +47,7 @@ public final class PendingTable extends DefinedTable implements StagedTable, Sup
   @Override
   public void commitStagedChanges() {
     if (!commitSent) {
-      target.finish(WrittenFragments.NONE);
+      target.finish(WrittenFragments.NONE, new RowDeletions());
     }
   }
 

@@ -7,21 +7,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.convert.ArrowSchemas;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
 import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.convert.SparkSchemas;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.Options;
-import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
-import org.lance.spark.core.store.TableLocation;
 import org.lance.spark.write.KeptZonemaps;
 
 /** Checks what a user declares of a table, and turns it into what is stored. */
@@ -47,7 +44,11 @@ public final class TableDeclaration {
       throw new IllegalArgumentException(
           "A Lance catalog holds only Lance tables. Write USING lance, not " + provider + ".");
     }
-    Schema stored = ArrowSchemas.of(schema, properties);
+    String fileVersion =
+        TableDefinition.chooseFileVersion(
+            schema.existsRecursively(type -> type instanceof MapType),
+            Optional.ofNullable(properties.get(FILE_VERSION)));
+    Schema stored = ArrowSchemas.of(schema, properties, fileVersion);
     List<String> keys = partitionColumns(SparkSchemas.of(stored), partitioning, properties);
     if (!keys.isEmpty()) {
       properties.put(PartitionColumns.PROPERTY, String.join(",", keys));
@@ -56,8 +57,7 @@ public final class TableDeclaration {
     return new TableDefinition(
         stored,
         properties,
-        TableDefinition.chooseFileVersion(
-            stored, Optional.ofNullable(properties.get(FILE_VERSION))),
+        fileVersion,
         Options.flag(STABLE_ROW_IDS, properties.getOrDefault(STABLE_ROW_IDS, "false")));
   }
 
@@ -68,39 +68,16 @@ public final class TableDeclaration {
       throw fixed(STABLE_ROW_IDS);
     }
     Map<String, String> properties = new HashMap<>(next.properties());
-    if (present.properties().containsKey(STABLE_ROW_IDS)) {
-      properties.put(STABLE_ROW_IDS, Boolean.toString(present.stableRowIds()));
-    }
+    present
+        .properties()
+        .forEach(
+            (key, value) -> {
+              if (key.equals(STABLE_ROW_IDS) || key.equals(ExternalTables.MARK)) {
+                properties.put(key, value);
+              }
+            });
     return new TableDefinition(
         next.schema(), properties, next.fileVersion(), present.stableRowIds());
-  }
-
-  /** Sets and removes properties of an existing table. */
-  public static void alter(
-      String name, TableLocation location, Map<String, String> set, Set<String> unset) {
-    Stream.concat(set.keySet().stream(), unset.stream())
-        .filter(
-            key ->
-                key.equals(FILE_VERSION)
-                    || key.equals(STABLE_ROW_IDS)
-                    || ColumnProperties.columnOf(key).isPresent())
-        .findFirst()
-        .ifPresent(
-            key -> {
-              throw fixed(key);
-            });
-    Map<String, String> changes = storable(set);
-    try (Snapshot table = Snapshot.latest(location)) {
-      changes.computeIfPresent(
-          PartitionColumns.PROPERTY,
-          (key, list) ->
-              String.join(",", PartitionColumns.resolve(set, SparkSchemas.of(table.schema()))));
-      KeptZonemaps.listed(changes, table.schema());
-    }
-    Commits.changeProperties(location, changes, unset);
-    try (Snapshot table = Snapshot.latest(location)) {
-      KeptZonemaps.refresh(name, location, table.definition());
-    }
   }
 
   /** Whether a write option is one that declares something of a new table. */
@@ -123,8 +100,9 @@ public final class TableDeclaration {
               || name.equals(TableCatalog.PROP_EXTERNAL)
               || name.equals("path")) {
             throw new IllegalArgumentException(
-                "LOCATION is not supported. To keep a table at a path, name it by the path:"
-                    + " <catalog>.`/data/t.lance`.");
+                "Only CREATE TABLE takes a place for its files, in a LOCATION clause. Leave "
+                    + name
+                    + " out.");
           }
           if (SECRET.matcher(name).find() && !isProperty(name)) {
             throw new IllegalArgumentException(
@@ -173,7 +151,7 @@ public final class TableDeclaration {
     return byClause.isEmpty() ? byProperty : byClause;
   }
 
-  private static IllegalArgumentException fixed(String key) {
+  static IllegalArgumentException fixed(String key) {
     return new IllegalArgumentException(
         key
             + " is fixed when a table is made. Copy the table with CREATE TABLE ... AS SELECT to"

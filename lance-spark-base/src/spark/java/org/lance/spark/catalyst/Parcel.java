@@ -1,7 +1,6 @@
 package org.lance.spark.catalyst;
 
 import java.io.Serializable;
-
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.util.Utils;
 

@@ -1,48 +1,43 @@
 package org.lance.spark.command;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.plans.logical.View;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.execution.command.LeafRunnableCommand;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.catalyst.LogicalNode;
 import org.lance.spark.catalyst.Scala;
-import org.lance.spark.convert.ColumnNames;
-import org.lance.spark.core.store.StoredTable;
-import org.lance.spark.core.store.TableLocation;
 
 /** A statement about one Lance table, run on the driver. */
-abstract class LanceCommand extends LogicalNode implements LeafRunnableCommand {
+public final class LanceCommand extends LogicalNode implements LeafRunnableCommand {
+  private final List<String> table;
+  private final Statement statement;
   private final scala.collection.immutable.List<Attribute> output;
 
-  LanceCommand(StructType result) {
-    this.output = Scala.list(Scala.toJava(DataTypeUtils.toAttributes(result)));
+  public LanceCommand(List<String> table, Statement statement) {
+    this.table = table;
+    this.statement = statement;
+    this.output =
+        Scala.list(
+            statement.columns().isEmpty()
+                ? List.of()
+                : Scala.toJava(
+                    DataTypeUtils.toAttributes(StructType.fromDDL(statement.columns()))));
   }
 
-  /** Resolves the name as a query would, in the current catalog and namespace. */
-  static TableLocation locate(SparkSession spark, List<String> name) {
-    LogicalPlan plan =
-        spark
-            .table(name.stream().map(ColumnNames::quoted).collect(joining(".")))
-            .queryExecution()
-            .analyzed();
-    while (plan instanceof SubqueryAlias || plan instanceof View) {
-      plan = plan.children().head();
-    }
-    if (plan instanceof DataSourceV2Relation relation
-        && relation.table() instanceof StoredTable table) {
-      return table.location();
-    }
-    throw new IllegalArgumentException(String.join(".", name) + " is not a Lance table.");
+  @Override
+  protected List<Object> elements() {
+    return List.of(table, statement);
+  }
+
+  @Override
+  public scala.collection.immutable.List<Row> run(SparkSession spark) {
+    return Scala.list(statement.run(NamedTable.resolve(spark, table)));
   }
 
   @Override

@@ -10,9 +10,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.janino.ClassBodyEvaluator;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +37,14 @@ public abstract class LanceParser {
   private static final Class<?> IMPLEMENTATION = compileImplementation();
 
   private @Nullable ParserInterface spark;
+  private Predicate<List<String>> isInLanceCatalog = table -> true;
 
-  public static ParserInterface around(ParserInterface spark) {
+  public static ParserInterface around(
+      ParserInterface spark, Predicate<List<String>> isInLanceCatalog) {
     try {
       LanceParser parser = (LanceParser) IMPLEMENTATION.getConstructor().newInstance();
       parser.spark = spark;
+      parser.isInLanceCatalog = isInLanceCatalog;
       return (ParserInterface) parser;
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("Cannot extend this Spark's parser", e);
@@ -50,15 +54,21 @@ public abstract class LanceParser {
   /** Every method of the compiled subclass calls this, with its own number. */
   protected final Object call(int number, Object[] arguments) {
     Method method = METHODS.get(number);
-    Optional<LogicalPlan> ours =
+    Optional<Statements.Start> start =
         PARSES_STATEMENTS.contains(method.getName())
-            ? Statements.parse((String) arguments[0])
+            ? Statements.recognise((String) arguments[0])
             : Optional.empty();
-    try {
-      return ours.isPresent() ? ours.get() : method.invoke(spark, arguments);
-    } catch (InvocationTargetException | IllegalAccessException e) {
-      throw Scala.raise(Objects.requireNonNullElse(e.getCause(), e));
+    // Another extension may have the same statement, for the tables of its own catalog.
+    if (start.isEmpty() || !isInLanceCatalog.test(start.get().table())) {
+      try {
+        return method.invoke(spark, arguments);
+      } catch (InvocationTargetException | IllegalAccessException e) {
+        if (start.isEmpty() || !(e.getCause() instanceof ParseException)) {
+          throw Scala.raise(Objects.requireNonNullElse(e.getCause(), e));
+        }
+      }
     }
+    return new LanceCommand(start.get().table(), start.get().rest().get());
   }
 
   private static Class<?> compileImplementation() {

@@ -1,33 +1,91 @@
 package org.lance.spark.command;
 
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import java.util.function.Supplier;
 import org.lance.spark.core.store.IndexMethod;
 import org.lance.spark.core.store.Options;
+import org.lance.spark.core.store.StatementOptions;
 
 /** The grammar of the connector's statements. */
 final class Statements {
-  private Statements() {}
+  private final Tokens tokens;
 
-  /** Empty for any statement that is not ours, which is told by its first few words. */
-  static Optional<LogicalPlan> parse(String sql) {
-    Tokens tokens = new Tokens(sql);
-    if (!tokens.accept("ALTER") || !tokens.accept("TABLE")) {
-      return Optional.empty();
+  private Statements(Tokens tokens) {
+    this.tokens = tokens;
+  }
+
+  /** A statement that starts like one of ours. The rest is parsed only once it is known to be. */
+  record Start(List<String> table, Supplier<Statement> rest) {}
+
+  static Optional<Start> recognise(String sql) {
+    return new Statements(new Tokens(sql)).start();
+  }
+
+  private Optional<Start> start() {
+    if (tokens.accept("ALTER")) {
+      return tokens.accept("TABLE") ? alter(tokens.acceptDottedName()) : Optional.empty();
     }
-    List<String> table = tokens.acceptDottedName();
-    return !table.isEmpty() && tokens.accept("CREATE") && tokens.accept("INDEX")
-        ? Optional.of(createIndex(table, tokens))
+    if (tokens.accept("SHOW")) {
+      return show();
+    }
+    if (tokens.accept("OPTIMIZE")) {
+      return about(tokens.acceptDottedName(), () -> new Optimize(options()));
+    }
+    if (tokens.accept("VACUUM")) {
+      return about(tokens.acceptDottedName(), this::vacuum);
+    }
+    return tokens.accept("RESTORE") && tokens.accept("TABLE")
+        ? about(tokens.acceptDottedName(), this::restore)
         : Optional.empty();
   }
 
-  /** {@code name USING method (column) [WITH (key = value, ...)]}. */
-  private static LogicalPlan createIndex(List<String> table, Tokens tokens) {
-    String name = tokens.name("the index's name");
+  private Optional<Start> alter(List<String> table) {
+    Map<String, Supplier<Statement>> byWords =
+        Map.of(
+            "CREATE INDEX", this::createIndex,
+            "DROP INDEX", () -> new IndexStatements.DropIndex(indexName()),
+            "OPTIMIZE INDEX", () -> new IndexStatements.OptimizeIndex(indexName()),
+            "CREATE TAG", this::createTag,
+            "DROP TAG", this::dropTag);
+    return Optional.ofNullable(byWords.get(tokens.keyword() + " " + tokens.keyword()))
+        .flatMap(rest -> about(table, rest));
+  }
+
+  private Optional<Start> show() {
+    Map<String, Statement> byWord =
+        Map.of(
+            "INDEXES",
+            new IndexStatements.ShowIndexes(),
+            "TAGS",
+            new HistoryStatements.ShowTags(),
+            "VERSIONS",
+            new HistoryStatements.ShowVersions());
+    Statement statement = byWord.get(tokens.keyword());
+    return statement != null && (tokens.accept("FROM") || tokens.accept("IN"))
+        ? about(tokens.acceptDottedName(), () -> statement)
+        : Optional.empty();
+  }
+
+  private Optional<Start> about(List<String> table, Supplier<Statement> rest) {
+    return table.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Start(
+                table,
+                () -> {
+                  Statement statement = rest.get();
+                  tokens.expectEnd();
+                  return statement;
+                }));
+  }
+
+  /** {@code name USING method (column) [WITH (...)]}. */
+  private Statement createIndex() {
+    String name = indexName();
     tokens.expect("USING");
     String method = tokens.name("an index method");
     tokens.expect("(");
@@ -36,29 +94,66 @@ final class Statements {
       throw tokens.error("expected a column");
     }
     tokens.expect(")");
-    Map<String, String> options = tokens.accept("WITH") ? options(tokens) : Map.of();
-    tokens.expectEnd();
-    return new CreateIndexCommand(
-        new CreateIndexCommand.Statement(
-            table,
-            name,
-            Options.choice("The index method", method, IndexMethod.class),
-            column,
-            options));
+    return new IndexStatements.CreateIndex(
+        name, Options.choice("The index method", method, IndexMethod.class), column, options());
   }
 
-  private static Map<String, String> options(Tokens tokens) {
-    Map<String, String> options = new LinkedHashMap<>();
-    tokens.expect("(");
-    do {
-      String key = tokens.value().toLowerCase(Locale.ROOT);
-      if (options.containsKey(key)) {
-        throw tokens.error("the option " + key + " is given twice");
-      }
-      tokens.expect("=");
-      options.put(key, tokens.value());
-    } while (tokens.accept(","));
-    tokens.expect(")");
-    return options;
+  /** {@code [IF NOT EXISTS] name [AS OF VERSION n]}. */
+  private Statement createTag() {
+    boolean ifMissing = tokens.acceptPhrase("IF", "NOT", "EXISTS");
+    String name = tokens.name("the tag's name");
+    return new HistoryStatements.CreateTag(
+        name,
+        ifMissing,
+        tokens.acceptPhrase("AS", "OF", "VERSION")
+            ? Optional.of(tokens.value())
+            : Optional.empty());
+  }
+
+  /** {@code [IF EXISTS] name}. */
+  private Statement dropTag() {
+    boolean ifPresent = tokens.acceptPhrase("IF", "EXISTS");
+    return new HistoryStatements.DropTag(tokens.name("the tag's name"), ifPresent);
+  }
+
+  /** {@code RETAIN n HOURS | [WITH (...)]}. */
+  private Statement vacuum() {
+    if (!tokens.accept("RETAIN")) {
+      return new HistoryStatements.VacuumTable(options());
+    }
+    String hours = tokens.value();
+    tokens.expect("HOURS");
+    return HistoryStatements.VacuumTable.retaining(hours);
+  }
+
+  /** {@code TO {VERSION | TIMESTAMP} AS OF value}. */
+  private Statement restore() {
+    tokens.expect("TO");
+    boolean byTime = tokens.acceptPhrase("TIMESTAMP", "AS", "OF");
+    if (!byTime && !tokens.acceptPhrase("VERSION", "AS", "OF")) {
+      throw tokens.error("expected VERSION AS OF or TIMESTAMP AS OF");
+    }
+    return new HistoryStatements.Restore(byTime, tokens.value());
+  }
+
+  private String indexName() {
+    return tokens.name("the index's name");
+  }
+
+  /** {@code [WITH (key = value, ...)]}. */
+  private StatementOptions options() {
+    Map<String, String> options = new HashMap<>();
+    if (tokens.acceptPhrase("WITH", "(")) {
+      do {
+        String key = tokens.value().toLowerCase(Locale.ROOT);
+        if (options.containsKey(key)) {
+          throw tokens.error("the option " + key + " is given twice");
+        }
+        tokens.expect("=");
+        options.put(key, tokens.value());
+      } while (tokens.accept(","));
+      tokens.expect(")");
+    }
+    return new StatementOptions(options);
   }
 }

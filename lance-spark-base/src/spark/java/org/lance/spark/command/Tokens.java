@@ -1,7 +1,9 @@
 package org.lance.spark.command;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -36,6 +38,22 @@ final class Tokens {
       current = nextVisible(lexer);
     }
     return found;
+  }
+
+  /** Moves past some words if the first is next; the others must then follow. */
+  boolean acceptPhrase(String first, String... others) {
+    boolean found = accept(first);
+    if (found) {
+      Arrays.stream(others).forEach(this::expect);
+    }
+    return found;
+  }
+
+  /** Moves past whatever is next, and returns it in capitals. */
+  String keyword() {
+    String text = current.getText().toUpperCase(Locale.ROOT);
+    current = nextVisible(lexer);
+    return text;
   }
 
   void expect(String text) {
@@ -87,7 +105,9 @@ final class Tokens {
       current = nextVisible(lexer);
       return text.substring(1, text.length() - 1);
     }
-    return (accept("-") ? "-" : "") + name("a string, a whole number or a word");
+    return current.getType() == SqlBaseLexer.DECIMAL_VALUE
+        ? keyword()
+        : (accept("-") ? "-" : "") + name("a string, a number or a word");
   }
 
   /** Spark's own syntax error, pointing at the next token. */

@@ -1,8 +1,10 @@
 package org.lance.spark.config;
 
+import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Options;
 import org.lance.spark.core.store.TableLocation;
 
@@ -11,11 +13,7 @@ public final class ReadOptions {
   private final OptionMap options;
 
   public ReadOptions(CaseInsensitiveStringMap options) {
-    if (options.containsKey("timestampAsOf")) {
-      throw new IllegalArgumentException(
-          "timestampAsOf is not supported. Read a version by its number, with the option"
-              + " 'version'.");
-    }
+
     this.options = new OptionMap(options);
   }
 
@@ -23,9 +21,16 @@ public final class ReadOptions {
     return table.withOptions(options.storage());
   }
 
-  public OptionalLong version() {
-    return options
-        .get(Options::positiveLong, "version", "versionAsOf")
+  /** The version that the options name by its number, a tag or a time. Empty for the latest. */
+  public OptionalLong version(TableLocation table) {
+    Optional<Long> named =
+        options.get((name, text) -> History.versionNamed(table, text), "version", "versionAsOf");
+    Optional<Instant> time = options.get(Timestamps::parse, "timestampAsOf");
+    if (named.isPresent() && time.isPresent()) {
+      throw new IllegalArgumentException("Give a version or timestampAsOf, but not both.");
+    }
+    return named
+        .or(() -> time.map(instant -> History.versionAt(table, instant)))
         .map(OptionalLong::of)
         .orElse(OptionalLong.empty());
   }

@@ -18,6 +18,8 @@ public final class Settings {
       new Setting<>(ReportingRules.ENABLED_SETTING, true, Options::flag);
   public static final Setting<Integer> MAX_PARTITIONS =
       new Setting<>(ReportingRules.MAX_PARTITIONS_SETTING, 10_000, Options::positiveInt);
+  public static final Setting<Long> INDEX_ROWS_PER_TASK =
+      new Setting<>("spark.lance.index.minRowsPerTask", 2_000_000L, Options::positiveLong);
   public static final Setting<Boolean> NEAREST_JOIN =
       new Setting<>("spark.lance.knn.indexedNearestByJoin.enabled", false, Options::flag);
   public static final Setting<Strategy> STRATEGY =

@@ -26,10 +26,13 @@ public final class WriteOptions {
   }
 
   public WriteSpec.FileLimits fileLimits() {
+    WriteSpec.FileLimits defaults = WriteSpec.FileLimits.DEFAULT;
     return new WriteSpec.FileLimits(
-        options.get(Options::positiveInt, "max_row_per_file", "max_rows_per_file").orElse(1 << 20),
-        options.get(Options::positiveInt, "max_rows_per_group").orElse(1024),
-        options.get(Options::positiveLong, "max_bytes_per_file").orElse(90L << 30));
+        options
+            .get(Options::positiveInt, "max_row_per_file", "max_rows_per_file")
+            .orElse(defaults.rowsPerFile()),
+        options.get(Options::positiveInt, "max_rows_per_group").orElse(defaults.rowsPerGroup()),
+        options.get(Options::positiveLong, "max_bytes_per_file").orElse(defaults.bytesPerFile()));
   }
 
   /** As for Spark's file sources, the option goes before the session's setting. */

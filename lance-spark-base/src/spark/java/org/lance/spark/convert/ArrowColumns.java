@@ -30,13 +30,14 @@ public final class ArrowColumns {
   private ArrowColumns() {}
 
   /** Refuses a column whose vectors could not be shown, before anything is read. */
-  public static void requireReadable(Field field, String column) {
-    if (Columns.isBlob(field)) {
+  public static void requireReadable(Field field, String column, boolean nested) {
+    if (nested
+        && (Columns.isBlob(field) || Columns.isJson(field) || field.getDictionary() != null)) {
       throw new IllegalArgumentException(
           "The column "
               + column
-              + " has a blob inside it, and only a top-level column can be read as"
-              + " blobs. Select its other fields.");
+              + " is or holds a nested blob, JSON value or dictionary, and those can be read only"
+              + " as top-level columns. Select its other fields.");
     }
     if (HalfFloats.isHalf(field) && !HAS_HALF_FLOATS) {
       throw new IllegalArgumentException(
@@ -45,7 +46,7 @@ public final class ArrowColumns {
               + " holds float16 values, which the Arrow of Spark 3.5 lacks. Use Spark 4, or"
               + " float32.");
     }
-    field.getChildren().forEach(child -> requireReadable(child, column));
+    field.getChildren().forEach(child -> requireReadable(child, column, true));
   }
 
   /** The type's structs may lack fields that the vector has. */

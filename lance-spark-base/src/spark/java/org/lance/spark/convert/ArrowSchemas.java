@@ -1,7 +1,7 @@
 package org.lance.spark.convert;
 
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ import org.lance.spark.core.store.Columns;
 
 /** From Spark's schema to the Arrow schema of a new table. */
 public final class ArrowSchemas {
-  static final String COMMENT = "comment";
+  public static final String COMMENT = "comment";
 
   /** Lance's native code recurses over a type's levels. */
   private static final int MAX_NESTING = 32;
@@ -60,29 +60,48 @@ public final class ArrowSchemas {
   private ArrowSchemas() {}
 
   /** Refuses, by name, any column that Lance could not store as it is. */
-  public static Schema of(StructType schema, Map<String, String> properties) {
+  public static Schema of(StructType schema, Map<String, String> properties, String fileVersion) {
     if (schema.isEmpty()) {
       throw new IllegalArgumentException("A Lance table needs at least one column.");
     }
     ColumnProperties.requireApplicable(properties, schema);
     requireDistinctNames(schema);
-    List<Field> fields = new ArrayList<>();
-    for (StructField column : schema.fields()) {
-      Columns.requireStorable(column.name());
-      ColumnProperties shape = ColumnProperties.of(column, properties);
-      Field field =
-          shape.vectorLength().isPresent() || shape.float16()
-              ? vector(column, shape)
-              : field(column.name(), column.dataType(), List.of(column.name()));
-      Map<String, String> metadata =
-          column.getComment().isDefined() ? Map.of(COMMENT, column.getComment().get()) : Map.of();
-      fields.add(
-          new Field(
-              column.name(),
-              new FieldType(column.nullable(), field.getType(), null, metadata),
-              field.getChildren()));
+    return new Schema(
+        Arrays.stream(schema.fields())
+            .map(column -> column(column, properties, fileVersion))
+            .toList());
+  }
+
+  public static Field column(
+      StructField column, Map<String, String> properties, String fileVersion) {
+    Columns.requireStorable(column.name());
+    ColumnProperties shape = new ColumnProperties(column, properties);
+    Optional<ArrowType> large = shape.largeType();
+    Field field;
+    if (shape.isBlob()) {
+      field = Columns.blob(column.name(), fileVersion);
+    } else if (shape.vectorLength().isPresent() || shape.isFloat16()) {
+      field = vector(column, shape);
+    } else {
+      field =
+          large
+              .map(type -> Field.nullable(column.name(), type))
+              .orElseGet(() -> field(column.name(), column.dataType(), List.of(column.name())));
     }
-    return new Schema(fields);
+    return described(field, column, column.nullable(), shape.encoding());
+  }
+
+  private static Field described(
+      Field field, StructField source, boolean nullable, Map<String, String> encoding) {
+    Map<String, String> metadata = new HashMap<>(field.getMetadata());
+    metadata.putAll(encoding);
+    if (source.getComment().isDefined()) {
+      metadata.put(COMMENT, source.getComment().get());
+    }
+    return new Field(
+        field.getName(),
+        new FieldType(nullable, field.getType(), null, metadata),
+        field.getChildren());
   }
 
   private static Field vector(StructField column, ColumnProperties shape) {
@@ -96,7 +115,7 @@ public final class ArrowSchemas {
               + column.dataType().sql()
               + ".");
     }
-    if (shape.float16()
+    if (shape.isFloat16()
         && (shape.vectorLength().isEmpty() || !array.elementType().equals(DataTypes.FloatType))) {
       throw new IllegalArgumentException(
           column.name()
@@ -109,13 +128,13 @@ public final class ArrowSchemas {
               + ".");
     }
     Field element =
-        shape.float16()
+        shape.isFloat16()
             ? Field.nullable(ELEMENT, new ArrowType.FloatingPoint(FloatingPointPrecision.HALF))
             : field(ELEMENT, array.elementType(), List.of(column.name()));
-    ArrowColumns.requireReadable(element, column.name());
+    ArrowColumns.requireReadable(element, column.name(), true);
     return nested(
         column.name(),
-        new ArrowType.FixedSizeList(shape.vectorLength().getAsInt()),
+        new ArrowType.FixedSizeList(shape.vectorLength().orElseThrow()),
         List.of(element));
   }
 
@@ -139,7 +158,9 @@ public final class ArrowSchemas {
           name,
           ArrowType.Struct.INSTANCE,
           Arrays.stream(struct.fields())
-              .map(inner -> child(inner.name(), inner.dataType(), path))
+              .map(
+                  inner ->
+                      described(child(inner.name(), inner.dataType(), path), inner, true, Map.of()))
               .toList());
     }
     if (type instanceof MapType map) {

@@ -1,34 +1,62 @@
 package org.lance.spark.convert;
 
-import java.util.List;
+import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.Options;
 
 /** The table properties that are about one column, and that shape its Arrow type. */
-public record ColumnProperties(OptionalInt vectorLength, boolean float16) {
+public final class ColumnProperties {
   /** As a table property, after the column's name and a dot; in a DataFrame, as field metadata. */
   public static final String VECTOR_LENGTH = "arrow.fixed-size-list.size";
 
   static final String FLOAT16 = "arrow.float16";
+  static final String ENCODING = "lance.encoding";
+  static final String LARGE_STRING = "arrow.large_var_char";
+  static final String LARGE_BINARY = "arrow.large_var_binary";
 
+  private static final String COMPRESSION = "lance.compression";
+  private static final String COMPRESSION_LEVEL = "lance.compression-level";
   private static final int MAX_VECTOR_LENGTH = 1 << 20;
-  private static final List<String> UNSUPPORTED =
-      List.of(
-          "lance.encoding",
-          "lance.compression",
-          "lance.compression-level",
-          "arrow.large_var_char",
-          "arrow.large_var_binary");
+
+  private enum Encoding {
+    BLOB
+  }
+
+  private enum Compression {
+    NONE,
+    LZ4,
+    ZSTD
+  }
+
+  private final StructField column;
+  private final Map<String, String> properties;
+
+  ColumnProperties(StructField column, Map<String, String> properties) {
+    this.column = column;
+    this.properties = properties;
+  }
 
   /** The column that a table property is about, if it is about one. */
   public static Optional<String> columnOf(String key) {
-    return Stream.concat(Stream.of(VECTOR_LENGTH, FLOAT16), UNSUPPORTED.stream())
+    return Stream.of(
+            VECTOR_LENGTH,
+            FLOAT16,
+            ENCODING,
+            LARGE_STRING,
+            LARGE_BINARY,
+            COMPRESSION,
+            COMPRESSION_LEVEL)
         .filter(suffix -> key.endsWith("." + suffix))
         .map(suffix -> key.substring(0, key.length() - suffix.length() - 1))
         .findFirst();
@@ -41,42 +69,86 @@ public record ColumnProperties(OptionalInt vectorLength, boolean float16) {
       if (column.isPresent() && ColumnNames.find(schema, column.get()).isEmpty()) {
         throw ColumnNames.unknown(column.get(), "for the property " + key, schema);
       }
-      if (column.isPresent() && UNSUPPORTED.contains(key.substring(column.get().length() + 1))) {
-        throw new IllegalArgumentException(
-            "The property " + key + " is not supported. Leave it out.");
-      }
     }
   }
 
-  static ColumnProperties of(StructField field, Map<String, String> properties) {
-    return new ColumnProperties(
-        lookUp(field, properties, VECTOR_LENGTH)
-            .map(
-                text ->
-                    OptionalInt.of(
-                        (int)
-                            Options.wholeNumber(
-                                field.name() + "." + VECTOR_LENGTH, text, 1, MAX_VECTOR_LENGTH)))
-            .orElse(OptionalInt.empty()),
-        lookUp(field, properties, FLOAT16)
-            .map(text -> Options.flag(field.name() + "." + FLOAT16, text))
-            .orElse(false));
+  Optional<Integer> vectorLength() {
+    return forArray(
+        VECTOR_LENGTH, (name, text) -> (int) Options.wholeNumber(name, text, 1, MAX_VECTOR_LENGTH));
   }
 
-  private static Optional<String> lookUp(
-      StructField field, Map<String, String> properties, String name) {
-    return properties.entrySet().stream()
-        .filter(
-            property ->
-                property.getKey().endsWith("." + name)
-                    && ColumnNames.same(columnOf(property.getKey()).orElseThrow(), field.name()))
-        .map(Map.Entry::getValue)
-        .findFirst()
-        // A cast keeps a column's metadata, which then no longer applies.
+  boolean isFloat16() {
+    return forArray(FLOAT16, Options::flag).orElse(false);
+  }
+
+  boolean isBlob() {
+    return get(ENCODING, (name, text) -> Options.choice(name, text, Encoding.class))
+        .map(blob -> requireType(ENCODING, DataTypes.BinaryType))
+        .orElse(
+            column.metadata().contains(Columns.BLOB)
+                && column.dataType().equals(DataTypes.BinaryType));
+  }
+
+  /** The type with 64-bit offsets, if one is asked for. */
+  Optional<ArrowType> largeType() {
+    if (get(LARGE_STRING, Options::flag).orElse(false)
+        && requireType(LARGE_STRING, DataTypes.StringType)) {
+      return Optional.of(ArrowType.LargeUtf8.INSTANCE);
+    }
+    return get(LARGE_BINARY, Options::flag)
+        .filter(large -> large && requireType(LARGE_BINARY, DataTypes.BinaryType))
+        .map(large -> ArrowType.LargeBinary.INSTANCE);
+  }
+
+  /** The field metadata that steers Lance's encoder. */
+  Map<String, String> encoding() {
+    Map<String, String> metadata = new HashMap<>();
+    get(COMPRESSION, (name, text) -> Options.choice(name, text, Compression.class))
+        .ifPresent(
+            scheme ->
+                metadata.put("lance-encoding:compression", scheme.name().toLowerCase(Locale.ROOT)));
+    get(COMPRESSION_LEVEL, (name, text) -> Options.wholeNumber(name, text, 0, 22))
+        .ifPresent(level -> metadata.put("lance-encoding:compression-level", level.toString()));
+    return metadata;
+  }
+
+  private boolean requireType(String property, DataType type) {
+    if (!column.dataType().equals(type)) {
+      throw new IllegalArgumentException(
+          column.name()
+              + "."
+              + property
+              + " needs a "
+              + type.sql()
+              + " column, but "
+              + column.name()
+              + " is "
+              + column.dataType().sql()
+              + ".");
+    }
+    return true;
+  }
+
+  /** A cast keeps a column's metadata, which then no longer applies. */
+  private <T> Optional<T> forArray(String name, BiFunction<String, String, T> parser) {
+    return get(name, parser)
         .or(
             () ->
-                field.metadata().contains(name) && field.dataType() instanceof ArrayType
-                    ? Optional.of(field.metadata().map().apply(name).toString())
+                column.metadata().contains(name) && column.dataType() instanceof ArrayType
+                    ? Optional.of(
+                        parser.apply(
+                            column.name() + "." + name,
+                            column.metadata().map().apply(name).toString()))
                     : Optional.empty());
+  }
+
+  private <T> Optional<T> get(String name, BiFunction<String, String, T> parser) {
+    return properties.keySet().stream()
+        .filter(
+            key ->
+                key.endsWith("." + name)
+                    && ColumnNames.same(columnOf(key).orElseThrow(), column.name()))
+        .findFirst()
+        .map(key -> parser.apply(key, properties.get(key)));
   }
 }

@@ -53,8 +53,13 @@ abstract class ColumnWriter {
   }
 
   static ColumnWriter of(FieldVector vector, String column, boolean storesNullStructs) {
-    if (Columns.isBlob(vector.getField())
-        || vector.getField().getMetadata().containsKey("ARROW:extension:name")) {
+    if (Columns.isBlob(vector.getField())) {
+      return vector instanceof StructVector blobs
+          ? new NestedWriters.Blobs(blobs, leaf(blobs.getChild("data"), column))
+          : leaf(vector, column);
+    }
+    if (vector.getField().getMetadata().containsKey(Columns.EXTENSION)
+        || vector.getField().getDictionary() != null) {
       throw unwritable(vector, column);
     }
     List<ColumnWriter> children =

@@ -139,6 +139,31 @@ final class NestedWriters {
     }
   }
 
+  /** In file format 2.2, a blob is a struct of its bytes and of a link, which stays NULL. */
+  static final class Blobs extends ColumnWriter {
+    private final StructVector vector;
+    private final ColumnWriter bytes;
+
+    Blobs(StructVector vector, ColumnWriter bytes) {
+      this.vector = vector;
+      this.bytes = bytes;
+    }
+
+    @Override
+    long writeValue(SpecializedGetters from, int ordinal, int slot) {
+      // Lance reads an empty one back as NULL if it is the first of its file.
+      if (from.getBinary(ordinal).length == 0) {
+        throw new IllegalArgumentException(
+            "A blob of "
+                + vector.getName()
+                + " is empty, which file format 2.2 cannot tell from NULL. Write NULL, or use"
+                + " file_format_version 2.1.");
+      }
+      vector.setIndexDefined(slot);
+      return bytes.writeValue(from, ordinal, slot);
+    }
+  }
+
   private static long writeAll(ArrayData array, ColumnWriter elements, int firstSlot) {
     long bytes = 0;
     for (int i = 0, count = array.numElements(); i < count; i++) {

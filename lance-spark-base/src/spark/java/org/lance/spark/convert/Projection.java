@@ -52,7 +52,9 @@ public record Projection(StructType schema, List<ColumnSource> sources, List<Col
         parts.forEach(
             part ->
                 ArrowColumns.requireReadable(
-                    Columns.find(table.schema(), part).orElseThrow(), part.toString()));
+                    Columns.find(table.schema(), part).orElseThrow(),
+                    part.toString(),
+                    part.isNested()));
         paths.addAll(parts);
       }
     }

@@ -30,6 +30,9 @@ public final class SparkSchemas {
     if (Columns.isBlob(field)) {
       return DataTypes.BinaryType;
     }
+    if (Columns.isJson(field)) {
+      return DataTypes.StringType;
+    }
     ArrowType type = field.getType();
     List<Field> children = field.getChildren();
     return switch (type.getTypeID()) {
@@ -72,6 +75,9 @@ public final class SparkSchemas {
       if (HalfFloats.isHalf(field.getChildren().get(0))) {
         metadata.putString(ColumnProperties.FLOAT16, "true");
       }
+    }
+    if (Columns.isBlob(field)) {
+      metadata.putString(Columns.BLOB, "true");
     }
     String comment = field.getMetadata().get(ArrowSchemas.COMMENT);
     if (comment != null) {

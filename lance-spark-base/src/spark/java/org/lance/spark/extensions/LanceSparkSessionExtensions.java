@@ -1,21 +1,33 @@
 package org.lance.spark.extensions;
 
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.command.LanceParser;
 import org.lance.spark.read.KeepJoinFilters;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
 
 /**
- * For {@code spark.sql.extensions}: adds {@code ALTER TABLE ... CREATE INDEX}, and lets a filter on
- * one Lance table prune another that it is joined to.
+ * For {@code spark.sql.extensions}: adds the statements about indexes, history and upkeep, and lets
+ * a filter on one Lance table prune another that it is joined to.
  */
 public final class LanceSparkSessionExtensions
     extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    extensions.injectParser((session, parser) -> LanceParser.around(parser));
+    extensions.injectParser(
+        (session, parser) -> LanceParser.around(parser, table -> isInLanceCatalog(session, table)));
     extensions.injectPreCBORule(session -> new KeepJoinFilters());
     return BoxedUnit.UNIT;
+  }
+
+  private static boolean isInLanceCatalog(SparkSession session, List<String> table) {
+    CatalogManager catalogs = session.sessionState().catalogManager();
+    boolean qualified = table.size() > 1 && catalogs.isCatalogRegistered(table.get(0));
+    return (qualified ? catalogs.catalog(table.get(0)) : catalogs.currentCatalog())
+        instanceof NamespaceCatalog;
   }
 }

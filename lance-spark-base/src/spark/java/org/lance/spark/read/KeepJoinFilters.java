@@ -27,7 +27,6 @@ import org.lance.spark.core.store.StoredTable;
  * then. So such a filter gets one more term, which is always true and stays behind.
  */
 public final class KeepJoinFilters extends Rule<LogicalPlan> {
-  
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
@@ -61,12 +60,24 @@ public final class KeepJoinFilters extends Rule<LogicalPlan> {
     return keepsKeys ? side.mapChildren(KeepJoinFilters::markFilter) : side;
   }
 
-  /** A function, since Spark would fold a constant away; a comparison, so that it looks selective. */
-private static Expression alwaysTrue() {
-return new EqualTo( new ScalaUDF( (scala.Function0<Integer> & Serializable) () -> 1, DataTypes.IntegerType, Scala.list(List.of()), Scala.list(List.of()), scala.Option.empty(), scala.Option.apply("filtered_by_lance"), false, true), new Literal(1, DataTypes.IntegerType));
-}
+  /**
+   * A function, since Spark would fold a constant away; a comparison, so that it looks selective.
+   */
+  private static Expression alwaysTrue() {
+    return new EqualTo(
+        new ScalaUDF(
+            (scala.Function0<Integer> & Serializable) () -> 1,
+            DataTypes.IntegerType,
+            Scala.list(List.of()),
+            Scala.list(List.of()),
+            scala.Option.empty(),
+            scala.Option.apply("filtered_by_lance"),
+            false,
+            true),
+        new Literal(1, DataTypes.IntegerType));
+  }
 
-/** Spark puts IS NOT NULL on every join key by itself. */
+  /** Spark puts IS NOT NULL on every join key by itself. */
   private static boolean selects(Expression condition) {
     return condition instanceof And and
         ? selects(and.right()) || selects(and.left())

@@ -3,7 +3,6 @@ package org.lance.spark.read;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.NullOrdering;
@@ -27,6 +26,7 @@ import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.slice.RowWindow;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotId;
+import org.lance.spark.core.store.TableLocation;
 
 /** Collects what Spark pushes down, and plans the scan on one pinned version. */
 public final class LanceScanBuilder
@@ -126,9 +126,7 @@ public final class LanceScanBuilder
   public Scan build() {
     return onSnapshot(
         snapshot ->
-            new LanceScan(
-                new ScanPlanner(table, snapshot, options)
-                    .plan(columns, filter.condition(), demand)));
+            new LanceScan(new ScanPlanner(table, snapshot, options).plan(columns, filter, demand)));
   }
 
   private boolean accept(Demand pushed) {
@@ -142,11 +140,13 @@ public final class LanceScanBuilder
   }
 
   private <T> T onSnapshot(Function<Snapshot, T> work) {
-    OptionalLong version = options.version().isPresent() ? options.version() : table.version();
+    TableLocation location = options.locate(table.location());
     try (Snapshot snapshot =
         pinned != null
             ? Snapshot.reopen(pinned)
-            : Snapshot.open(options.locate(table.location()), version)) {
+            : Snapshot.open(
+                location,
+                table.version().isPresent() ? table.version() : options.version(location))) {
       pinned = snapshot.id();
       return work.apply(snapshot);
     }

@@ -50,14 +50,15 @@ final class ScanPlanner {
     this.zones = new SnapshotZones(snapshot);
   }
 
-  ScanPlan plan(StructType wanted, Condition condition, Demand demand) {
+  ScanPlan plan(StructType wanted, PushedFilter pushed, Demand demand) {
+    Condition condition = pushed.condition();
     StructType schema = demand instanceof Demand.Count ? new StructType() : wanted;
     List<String> filtered =
         condition.leaves().map(leaf -> leaf.column().root()).distinct().toList();
     List<String> columns = List.of(schema.fieldNames());
     Stream.concat(columns.stream(), filtered.stream()).forEach(this::requireUnchanged);
     Projection projection = Projection.of(schema, snapshot);
-    SlicePlan slices = slices(condition, demand);
+    SlicePlan slices = slices(condition, demand).inFragments(pushed.fragmentIds(table.schema()));
     RowFilter filter = RowFilter.of(condition, snapshot, options.usesScalarIndexes());
     long width = RowWidth.of(snapshot, projection.storedColumns());
     ScanSpec spec =

@@ -1,22 +1,36 @@
 package org.lance.spark.write;
 
-import org.lance.spark.catalyst.Parcel;
-
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.Parcel;
 import org.lance.spark.convert.BatchBuilder;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.store.FragmentWriter;
+import org.lance.spark.core.store.RowDeletions;
 import org.lance.spark.core.store.WrittenFragments;
 
 /** Writes one task's rows. It holds one batch and one open fragment, however many keys it meets. */
-final class TaskWriter implements DataWriter<InternalRow> {
-  
+final class TaskWriter implements DeltaWriter<InternalRow> {
+  record Result(WrittenFragments written, RowDeletions deleted) implements Serializable {
+    static Result merge(List<? extends WriterCommitMessage> messages) {
+      List<WrittenFragments> written = new ArrayList<>();
+      RowDeletions deleted = new RowDeletions();
+      for (WriterCommitMessage message : messages) {
+        Result result = ((Parcel) message).open(Result.class);
+        written.add(result.written);
+        deleted.addAll(result.deleted);
+      }
+      return new Result(WrittenFragments.concat(written), deleted);
+    }
+  }
+
+  private final RowDeletions deleted = new RowDeletions();
 
   private final WriterFactory job;
   private final Schema schema;
@@ -33,7 +47,18 @@ final class TaskWriter implements DataWriter<InternalRow> {
   }
 
   @Override
-  public void write(InternalRow row) {
+  public void delete(InternalRow metadata, InternalRow address) {
+    deleted.add(address.getLong(0));
+  }
+
+  @Override
+  public void update(InternalRow metadata, InternalRow address, InternalRow row) {
+    delete(metadata, address);
+    insert(row);
+  }
+
+  @Override
+  public void insert(InternalRow row) {
     if (!keys.continuesRun(row)) {
       finishFragment();
       keys.startRun(row);
@@ -45,9 +70,9 @@ final class TaskWriter implements DataWriter<InternalRow> {
   }
 
   @Override
-  public WriterCommitMessage commit() {
+  public Parcel commit() {
     finishFragment();
-    return new Parcel(WrittenFragments.concat(finished));
+    return new Parcel(new Result(WrittenFragments.concat(finished), deleted));
   }
 
   @Override

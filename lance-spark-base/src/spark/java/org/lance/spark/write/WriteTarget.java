@@ -3,13 +3,17 @@ package org.lance.spark.write;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.ReplacedRows;
+import org.lance.spark.core.store.RowChanges;
+import org.lance.spark.core.store.RowDeletions;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotId;
 import org.lance.spark.core.store.TableDefinition;
@@ -20,26 +24,50 @@ import org.lance.spark.core.store.WrittenFragments;
  * The table that a job writes, and how its fragments join it.
  *
  * @param base the version whose schema and rows the job builds on; null if it replaces them
- * @param commit makes the one new version that holds the fragments
+ * @param commit makes the one new version that holds the fragments, and lacks the rows that tasks
+ *     deleted
  */
 public record WriteTarget(
     String name,
     TableLocation location,
     TableDefinition definition,
     @Nullable SnapshotId base,
-    Consumer<WrittenFragments> commit) {
+    BiConsumer<WrittenFragments, RowDeletions> commit) {
 
   /** Adds rows to the table that a snapshot shows. */
   public static WriteTarget appending(String name, Snapshot table) {
-    SnapshotId base = table.id();
+    return changing(name, table.id(), table.definition());
+  }
+
+  /** Writes no column, so it also works on a table with one that could not be written. */
+  public static WriteTarget deleting(String name, Snapshot table) {
+    return changing(
+        name,
+        table.id(),
+        new TableDefinition(
+            new Schema(List.of()),
+            Map.of(),
+            table.definition().fileVersion(),
+            table.hasStableRowIds()));
+  }
+
+  private static WriteTarget changing(String name, SnapshotId base, TableDefinition definition) {
     return new WriteTarget(
-        name, base.location(), table.definition(), base, written -> Commits.append(base, written));
+        name,
+        base.location(),
+        definition,
+        base,
+        (written, deleted) -> RowChanges.commit(base, deleted, written));
   }
 
   public static WriteTarget creating(
       String name, TableLocation location, TableDefinition definition) {
     return new WriteTarget(
-        name, location, definition, null, written -> Commits.create(location, definition, written));
+        name,
+        location,
+        definition,
+        null,
+        (written, none) -> Commits.create(location, definition, written));
   }
 
   public static WriteTarget replacing(
@@ -49,7 +77,7 @@ public record WriteTarget(
         location,
         definition,
         null,
-        written -> Commits.replace(location, definition, written));
+        (written, none) -> Commits.replace(location, definition, written));
   }
 
   /** The same job, which also removes the partitions into which it writes. */
@@ -57,13 +85,13 @@ public record WriteTarget(
     return replacingRows(written -> ReplacedRows.withKeys(partitionColumns(), written.keys()));
   }
 
-  public WriteTarget withCommit(Consumer<WrittenFragments> other) {
+  public WriteTarget withCommit(BiConsumer<WrittenFragments, RowDeletions> other) {
     return new WriteTarget(name, location, definition, base, other);
   }
 
   WriteTarget replacingRows(Function<WrittenFragments, ReplacedRows.Finder> rows) {
     return withCommit(
-        written -> Commits.replaceRows(requireNonNull(base), rows.apply(written), written));
+        (written, none) -> Commits.replaceRows(requireNonNull(base), rows.apply(written), written));
   }
 
   boolean appends() {
@@ -76,8 +104,8 @@ public record WriteTarget(
   }
 
   /** Commits the fragments, then brings the zonemaps that the table keeps up to date. */
-  public void finish(WrittenFragments written) {
-    commit.accept(written);
+  public void finish(WrittenFragments written, RowDeletions deleted) {
+    commit.accept(written, deleted);
     KeptZonemaps.refresh(name, location, definition);
   }
 }

@@ -1,16 +1,32 @@
 package org.lance.spark.write;
 
 import java.util.List;
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.connector.write.DataWriter;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.ArrowColumns;
+import org.lance.spark.convert.BatchBuilder;
 import org.lance.spark.core.store.WriteSpec;
 
 /** Opens a task's writer, on an executor. */
 record WriterFactory(WriteSpec spec, List<String> partitionColumns, int batchRows, long batchBytes)
-    implements DataWriterFactory {
+    implements DeltaWriterFactory {
+  /** Refuses a column that cannot be written, before any task starts. */
+  static WriterFactory of(WriteTarget target, WriteOptions options, WriteSpec.FileLimits limits) {
+    WriteSpec spec =
+        WriteSpec.of(
+            options.locate(target.location()), target.definition(), target.appends(), limits);
+    Schema schema = target.definition().schema();
+    schema
+        .getFields()
+        .forEach(field -> ArrowColumns.requireReadable(field, field.getName(), false));
+    new BatchBuilder(schema, spec.storesNullStructs()).close();
+    return new WriterFactory(
+        spec, target.partitionColumns(), options.batchRows(), options.batchBytes());
+  }
+
   @Override
-  public DataWriter<InternalRow> createWriter(int partitionId, long taskId) {
+  public TaskWriter createWriter(int partitionId, long taskId) {
     return new TaskWriter(this);
   }
 }

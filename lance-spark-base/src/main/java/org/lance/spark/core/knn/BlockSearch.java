@@ -6,7 +6,10 @@ import java.util.function.LongPredicate;
 /**
  * Keeps the best rows for a block of queries while a strategy shows it rows.
  *
- * <p>The kernel only nominates. It gives each row a <em>level</em>, which rises with the row's key, to within a known error. A row is ruled out once k others are surely at a lower level, and those that are left are ranked by the plain formula. So the result is that of the plain formula on every row shown.
+ * <p>The kernel only nominates. It gives each row a <em>level</em>, which rises with the row's key,
+ * to within a known error. A row is ruled out once k others are surely at a lower level, and those
+ * that are left are ranked by the plain formula. So the result is that of the plain formula on
+ * every row shown.
  */
 final class BlockSearch {
   private static final double FLOAT_ROUNDING = 0x1p-24;
@@ -14,7 +17,7 @@ final class BlockSearch {
   private final QueryBlock queries;
   private final Ranking ranking;
   private final Metric metric;
-  
+
   private final SearchContext context;
   private final double[] norms;
   private final TopK best;
@@ -27,13 +30,14 @@ final class BlockSearch {
 
   /** For each query, the k lowest levels that its nominees are sure not to exceed. */
   private final TopK ceilings;
+
   private float[] row = {};
 
   BlockSearch(QueryBlock queries, Ranking ranking, int k, SearchContext context) {
     this.queries = queries;
     this.ranking = ranking;
     this.metric = ranking.metric();
-    
+
     this.context = context;
     this.norms = new double[queries.size()];
     Arrays.setAll(norms, query -> Metric.norm(queries.vector(query)));
@@ -51,18 +55,18 @@ final class BlockSearch {
 
   boolean isFull(int query) {
     rankNominees();
-return best.isFull(query);
+    return best.isFull(query);
   }
 
   void forget(int query) {
     rankNominees();
-best.clear(query);
-ceilings.clear(query);
+    best.clear(query);
+    ceilings.clear(query);
   }
 
   Neighbours finish() {
     rankNominees();
-return new Neighbours(best, metric);
+    return new Neighbours(best, metric);
   }
 
   /** Fails, in the engine's own words, unless every query is as long as a row of the table. */
@@ -86,20 +90,20 @@ return new Neighbours(best, metric);
   }
 
   /**
- * Ranks the nominees that have not been ruled out. Until then their chunks are held, so the later
- * this comes, the fewer are ranked, and the more memory is in use.
- */
-void rankNominees() {
-  nominees.drain(
-      (query, rows, nominee, bestLevel) -> {
-        if (bestLevel <= ceilings.worstKey(query)) {
-          rows.copyOriginal(nominee, row);
-          offerOrdinary(query, rows.rowIds[nominee], row);
-        }
-      });
-}
+   * Ranks the nominees that have not been ruled out. Until then their chunks are held, so the later
+   * this comes, the fewer are ranked, and the more memory is in use.
+   */
+  void rankNominees() {
+    nominees.drain(
+        (query, rows, nominee, bestLevel) -> {
+          if (bestLevel <= ceilings.worstKey(query)) {
+            rows.copyOriginal(nominee, row);
+            offerOrdinary(query, rows.rowIds[nominee], row);
+          }
+        });
+  }
 
-/** Shows the rows that {@code qualifies} accepts to each of the given queries. */
+  /** Shows the rows that {@code qualifies} accepts to each of the given queries. */
   void visit(PackedRows rows, int[] visitors, LongPredicate qualifies) {
     context.checkCancelled().run();
     context.counters().add(Counter.DISTANCES, (long) rows.size() * visitors.length);
@@ -142,26 +146,27 @@ void rankNominees() {
     }
   }
 
-  private void nominate(PackedRows rows, int query, double norm, float[] estimate, LongPredicate qualifies) {
-  if (nominees.isNearlyFull()) {
-    context.checkCancelled().run();
-    rankNominees();
-  }
-  Kernel kernel = context.kernel();
-  double error = roundingBound(rows, norm);
-  // With this an L2 level is half the squared distance, wherever the chunk is centred.
-  double shift = metric == Metric.L2 ? norm * norm / 2 : 0;
-  float limit = roundedUp(ceilings.worstKey(query) - shift + error);
-  for (int r = kernel.nextAtMost(estimate, 0, rows.count, limit);
-      r < rows.count;
-      r = kernel.nextAtMost(estimate, r + 1, rows.count, limit)) {
-    if (qualifies.test(rows.rowIds[r])) {
-      nominees.add(query, rows, r, estimate[r] + shift - error);
-      ceilings.offer(query, estimate[r] + shift + error, r);
-      limit = roundedUp(ceilings.worstKey(query) - shift + error);
+  private void nominate(
+      PackedRows rows, int query, double norm, float[] estimate, LongPredicate qualifies) {
+    if (nominees.isNearlyFull()) {
+      context.checkCancelled().run();
+      rankNominees();
+    }
+    Kernel kernel = context.kernel();
+    double error = roundingBound(rows, norm);
+    // With this an L2 level is half the squared distance, wherever the chunk is centred.
+    double shift = metric == Metric.L2 ? norm * norm / 2 : 0;
+    float limit = roundedUp(ceilings.worstKey(query) - shift + error);
+    for (int r = kernel.nextAtMost(estimate, 0, rows.count, limit);
+        r < rows.count;
+        r = kernel.nextAtMost(estimate, r + 1, rows.count, limit)) {
+      if (qualifies.test(rows.rowIds[r])) {
+        nominees.add(query, rows, r, estimate[r] + shift - error);
+        ceilings.offer(query, estimate[r] + shift + error, r);
+        limit = roundedUp(ceilings.worstKey(query) - shift + error);
+      }
     }
   }
-}
 
   /**
    * How far an estimate can be from the truth. A float sum of n products, in any order, is off by
@@ -216,6 +221,4 @@ void rankNominees() {
   private static float roundedUp(double value) {
     return Math.nextUp((float) value);
   }
-
-  
 }

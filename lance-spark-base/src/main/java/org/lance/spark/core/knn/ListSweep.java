@@ -25,7 +25,7 @@ final class ListSweep {
 
   interface Visitor {
     /** Rows that are not cached must not be held after the call. */
-void visit(int list, PackedRows rows, boolean cached);
+    void visit(int list, PackedRows rows, boolean cached);
   }
 
   private final IndexSegment segment;

@@ -154,9 +154,9 @@ public final class NearestSearch {
             context.kernel(),
             expectedRows,
             rows -> {
-search.visit(rows, queries, rowId -> true);
-search.rankNominees();
-});
+              search.visit(rows, queries, rowId -> true);
+              search.rankNominees();
+            });
     scan.accept(
         new VectorSink() {
           private int checkedLength = -1;

@@ -4,7 +4,9 @@ import java.util.Arrays;
 
 /** Rows that may be among a query's best, noted until their vectors are ranked. */
 final class Nominees {
-  /** Bounds the memory to 10 MB. Ranking them sooner only ranks some that would have dropped out. */
+  /**
+   * Bounds the memory to 10 MB. Ranking them sooner only ranks some that would have dropped out.
+   */
   private static final int CAPACITY = 1 << 19;
 
   interface Visitor {

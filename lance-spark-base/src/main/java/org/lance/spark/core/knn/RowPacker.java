@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 /** Turns a stream of vectors of one length into {@link PackedRows}. */
 public final class RowPacker implements VectorSink {
   /** Leaves room for queries in an L2 cache of 512 KB. */
-private static final int CHUNK_BYTES = 320 * 1024;
+  private static final int CHUNK_BYTES = 320 * 1024;
 
-/** The widest SIMD panel, to which a stream's last chunk is padded. */
-private static final int MAX_PANEL_ROWS = 32;
+  /** The widest SIMD panel, to which a stream's last chunk is padded. */
+  private static final int MAX_PANEL_ROWS = 32;
 
   private final Metric metric;
   private final Kernel kernel;
@@ -63,8 +63,8 @@ private static final int MAX_PANEL_ROWS = 32;
 
   private PackedRows start(int dimension) {
     int panel = kernel.panelRows(1);
-int fitting = Math.min(PackedRows.MAX_ROWS, CHUNK_BYTES / Float.BYTES / Math.max(1, dimension));
-int capacity = Math.max(1, fitting / panel) * panel;
+    int fitting = Math.min(PackedRows.MAX_ROWS, CHUNK_BYTES / Float.BYTES / Math.max(1, dimension));
+    int capacity = Math.max(1, fitting / panel) * panel;
     if (expectedRows > 0) {
       capacity = (int) Math.min(capacity, expectedRows);
     }

@@ -48,12 +48,14 @@ final class SegmentSearch {
           .filter(list -> visitors[list].length > 0)
           .forEach(lists::set);
       LongPredicate qualifying = segment.qualifying();
-      sweep.sweep(lists, (list, rows, cached) -> {
-search.visit(rows, visitors[list], qualifying);
-if (!cached) {
-search.rankNominees();
-}
-});
+      sweep.sweep(
+          lists,
+          (list, rows, cached) -> {
+            search.visit(rows, visitors[list], qualifying);
+            if (!cached) {
+              search.rankNominees();
+            }
+          });
     }
   }
 

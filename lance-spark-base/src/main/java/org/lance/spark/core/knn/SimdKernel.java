@@ -52,12 +52,15 @@ final class SimdKernel implements Kernel {
   private static void weigh(float[] sums, PackedRows rows) {
     for (int r = 0; r < rows.count; r += LANES) {
       FloatVector.fromArray(SPECIES, sums, r)
-          .fma(FloatVector.fromArray(SPECIES, rows.scale, r), FloatVector.fromArray(SPECIES, rows.bias, r))
+          .fma(
+              FloatVector.fromArray(SPECIES, rows.scale, r),
+              FloatVector.fromArray(SPECIES, rows.bias, r))
           .intoArray(sums, r);
     }
   }
 
-  private static void threeByThree(float[][] queries, int query, PackedRows rows, int first, float[][] dots) {
+  private static void threeByThree(
+      float[][] queries, int query, PackedRows rows, int first, float[][] dots) {
     float[] panels = rows.panels;
     int start = first * rows.dimension;
     float[] q0 = queries[query];

@@ -3,6 +3,8 @@ package org.lance.spark.core.slice;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;
+import org.lance.spark.core.predicate.Domain;
+import org.lance.spark.core.predicate.Value;
 import org.lance.spark.core.zone.FragmentInfo;
 
 /**
@@ -31,6 +33,19 @@ public record SlicePlan(
     return kept.equals(slices)
         ? this
         : new SlicePlan(List.copyOf(kept), storedFragments, storedRows, "");
+  }
+
+  public SlicePlan inFragments(Domain ids) {
+    return ids.equals(Domain.EVERYTHING)
+        ? this
+        : keeping(
+            slices.stream()
+                .filter(
+                    some ->
+                        some.fragment().id() == FragmentInfo.WHOLE_TABLE
+                            || ids.overlaps(
+                                Domain.of(List.of(new Value.Whole(some.fragment().id())))))
+                .toList());
   }
 
   public long fragmentCount() {

@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.spark.core.predicate.ColumnPath;
 
@@ -19,6 +20,10 @@ public final class Columns {
   public static final String ROW_ID = "_rowid";
   public static final String ROW_ADDRESS = "_rowaddr";
 
+  public static final String BLOB = "lance-encoding:blob";
+  public static final String EXTENSION = "ARROW:extension:name";
+
+  private static final String BLOB_EXTENSION = "lance.blob.v2";
   private static final Set<String> RESERVED =
       Set.of(
           ROW_ID,
@@ -59,8 +64,32 @@ public final class Columns {
   /** A scan returns descriptors for a blob column, and a filter on one can abort the JVM. */
   public static boolean isBlob(Field field) {
     Map<String, String> metadata = field.getMetadata();
-    return metadata.containsKey("lance-encoding:blob")
-        || "lance.blob.v2".equals(metadata.get("ARROW:extension:name"));
+    return metadata.containsKey(BLOB) || BLOB_EXTENSION.equals(metadata.get(EXTENSION));
+  }
+
+  /** Lance stores JSON in a binary form, and a scan returns it as text. */
+  public static boolean isJson(Field field) {
+    return "lance.json".equals(field.getMetadata().get(EXTENSION));
+  }
+
+  public static boolean hasBlob(List<Field> fields) {
+    return fields.stream().anyMatch(field -> isBlob(field) || hasBlob(field.getChildren()));
+  }
+
+  /** Lance has one kind of blob for files before format 2.2, and another from there on. */
+  public static Field blob(String name, String fileVersion) {
+    if (!fileVersion.equals(TableDefinition.FILES_WITH_MAPS)) {
+      return new Field(
+          name,
+          new FieldType(true, ArrowType.LargeBinary.INSTANCE, null, Map.of(BLOB, "true")),
+          List.of());
+    }
+    return new Field(
+        name,
+        new FieldType(true, ArrowType.Struct.INSTANCE, null, Map.of(EXTENSION, BLOB_EXTENSION)),
+        List.of(
+            Field.nullable("data", ArrowType.LargeBinary.INSTANCE),
+            Field.nullable("uri", ArrowType.Utf8.INSTANCE)));
   }
 
   /** Refuses a top-level name that Lance would store but could not read back by name. */

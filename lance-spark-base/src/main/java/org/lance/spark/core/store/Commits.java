@@ -2,24 +2,20 @@ package org.lance.spark.core.store;
 
 import static java.util.stream.Collectors.toSet;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.lance.CommitBuilder;
 import org.lance.Dataset;
-import org.lance.FragmentMetadata;
 import org.lance.Transaction;
 import org.lance.operation.Append;
 import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
-import org.lance.operation.Update;
 import org.lance.operation.UpdateConfig;
 import org.lance.operation.UpdateMap;
 import org.lance.spark.core.zone.FragmentInfo;
@@ -41,36 +37,12 @@ public final class Commits {
     }
   }
 
-  /** Removes some rows of {@code base} and adds fragments, in one commit. */
+  /** Overwrites some rows of {@code base}. */
   public static void replaceRows(
       SnapshotId base, ReplacedRows.Finder finder, WrittenFragments written) {
     try (Snapshot snapshot = Snapshot.reopen(base)) {
       requireNoneAdded(snapshot, finder);
-      ReplacedRows rows = finder.find(snapshot, snapshot.fragments());
-      if (rows.isEmpty()) {
-        append(base, written);
-        return;
-      }
-      List<Long> removed = new ArrayList<>(rows.wholeFragments);
-      List<FragmentMetadata> thinned = new ArrayList<>();
-      rows.offsetsByFragment.forEach(
-          (id, offsets) ->
-              snapshot
-                  .call(
-                      "delete rows of",
-                      dataset ->
-                          Optional.ofNullable(
-                              dataset
-                                  .getFragment(id)
-                                  .deleteRows(offsets.stream().boxed().toList())))
-                  .ifPresentOrElse(thinned::add, () -> removed.add((long) id)));
-      commit(
-          snapshot,
-          Update.builder()
-              .removedFragmentIds(removed)
-              .updatedFragments(thinned)
-              .newFragments(written.fragments)
-              .build());
+      RowChanges.commit(base, finder.find(snapshot, snapshot.fragments()), written);
     }
   }
 
@@ -83,14 +55,7 @@ public final class Commits {
     long version = overwrite(location, 0, table, written);
     if (version > 1) {
       // Lance cannot be told to refuse an existing table here, so a lost race is undone.
-      try (Snapshot winner = Snapshot.open(location, OptionalLong.of(version - 1))) {
-        winner.call(
-            "restore",
-            dataset -> {
-              dataset.restore();
-              return dataset;
-            });
-      }
+      History.restore(location, version - 1);
       throw alreadyExists(location);
     }
   }
@@ -131,12 +96,7 @@ public final class Commits {
   /** Deletes a table's files. */
   public static void drop(TableLocation location) {
     try (Snapshot table = Snapshot.latest(location)) {
-      table.call(
-          "drop",
-          dataset -> {
-            Dataset.drop(location.uri(), location.options());
-            return dataset;
-          });
+      table.run("drop", dataset -> Dataset.drop(location.uri(), location.options()));
     }
   }
 
@@ -150,10 +110,7 @@ public final class Commits {
       List<FragmentInfo> added =
           latest.fragments().stream().filter(fragment -> !known.contains(fragment.id())).toList();
       if (!added.isEmpty() && !finder.find(latest, added).isEmpty()) {
-        throw new StoreException(
-            "Another writer has put rows into the part of the Lance table at "
-                + base.id().location()
-                + " that this write overwrites. Nothing was changed; run the write again.");
+        throw conflict(base.id().location(), "put rows into the part that this write overwrites");
       }
     }
   }
@@ -179,7 +136,16 @@ public final class Commits {
                 operation.build()));
   }
 
-  private static void commit(Snapshot base, Operation operation) {
+  static StoreException conflict(TableLocation location, String whatItDid) {
+    return new StoreException(
+        "Another writer has "
+            + whatItDid
+            + " since this statement read the Lance table at "
+            + location
+            + ". Nothing was changed; run the statement again.");
+  }
+
+  static void commit(Snapshot base, Operation operation) {
     base.call(
         "commit to",
         dataset ->

@@ -82,7 +82,9 @@ public final class FilterText {
       return join("OR", or.terms().stream().map(this::write).toList());
     }
     ColumnPath path = ((Condition.Leaf) condition).column();
-    Optional<Field> field = Columns.find(schema, path).filter(found -> !Columns.isBlob(found));
+    Optional<Field> field =
+        Columns.find(schema, path)
+            .filter(found -> !Columns.isBlob(found) && found.getDictionary() == null);
     if (field.isEmpty() || !path.names().stream().allMatch(Columns::isNameable)) {
       return INEXPRESSIBLE;
     }

@@ -1,7 +1,5 @@
 package org.lance.spark.core.store;
 
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -11,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 import org.lance.Dataset;
 import org.lance.index.Index;
 import org.lance.index.IndexType;
-import org.lance.schema.LanceField;
 import org.lance.spark.core.predicate.ColumnPath;
 
 /**
@@ -32,12 +29,9 @@ record IndexInfo(
   private static final String DEFERRED_REMAP = "__lance_frag_reuse";
 
   /** Uses getIndexes, since describeIndices throws while a remap is deferred. */
-  static List<IndexInfo> list(Dataset dataset) {
-    List<Index> segments = dataset.getIndexes();
-    Map<Integer, ColumnPath> paths = new HashMap<>();
-    if (!segments.isEmpty()) {
-      collectPaths(dataset.getLanceSchema().fields(), List.of(), paths);
-    }
+  static List<IndexInfo> list(Snapshot table) {
+    List<Index> segments = table.call("list the indexes of", Dataset::getIndexes);
+    Map<Integer, ColumnPath> paths = segments.isEmpty() ? Map.of() : table.fieldPaths();
     return segments.stream()
         .map(
             index ->
@@ -57,15 +51,5 @@ record IndexInfo(
 
   boolean isDeferredRemap() {
     return name.equals(DEFERRED_REMAP);
-  }
-
-  private static void collectPaths(
-      List<LanceField> fields, List<String> parent, Map<Integer, ColumnPath> paths) {
-    for (LanceField field : fields) {
-      List<String> names = new ArrayList<>(parent);
-      names.add(field.getName());
-      paths.put(field.getId(), new ColumnPath(names));
-      collectPaths(field.getChildren(), names, paths);
-    }
   }
 }

@@ -2,7 +2,6 @@ package org.lance.spark.core.store;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import org.lance.index.IndexType;
 
 /** The kinds of index, and the options that each takes. */
@@ -32,19 +31,20 @@ public enum IndexMethod {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  void requireKnown(Set<String> given) {
-    List<String> known = options.isEmpty() ? List.of() : List.of(options.split(" "));
-    for (String option : given) {
-      if (!known.contains(option)) {
-        throw new IllegalArgumentException(
-            "The index method "
-                + label()
-                + " has no option '"
-                + option
-                + "'. It takes "
-                + (known.isEmpty() ? "none" : String.join(", ", known))
-                + ".");
-      }
-    }
+  List<String> options() {
+    return options.isEmpty() ? List.of() : List.of(options.split(" "));
+  }
+
+  boolean isForVectors() {
+    return this != ZONEMAP && this != BTREE && this != BITMAP;
+  }
+
+  /**
+   * Lance refuses a bitmap segment of several fragments, and cannot extend a btree of several
+   * segments. Product codes would need a codebook that it cannot train apart, and binary codes are
+   * ruined once their segments are merged.
+   */
+  boolean buildsInSegments() {
+    return this == ZONEMAP || this == IVF_FLAT || this == IVF_SQ || this == IVF_HNSW_SQ;
   }
 }

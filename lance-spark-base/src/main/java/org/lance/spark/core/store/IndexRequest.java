@@ -2,8 +2,9 @@ package org.lance.spark.core.store;
 
 import java.io.Serializable;
 import java.util.List;
-import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+import org.lance.index.Index;
 import org.lance.index.IndexOptions;
 import org.lance.index.IndexParams;
 import org.lance.index.scalar.BTreeIndexParams;
@@ -14,13 +15,12 @@ import org.lance.spark.core.predicate.ColumnPath;
 
 /** An index to build. It replaces any index of the same name. */
 public record IndexRequest(
-    String name, IndexMethod method, ColumnPath column, Map<String, String> options)
+    String name, IndexMethod method, ColumnPath column, StatementOptions options)
     implements Serializable {
   private static final int DEFAULT_ROWS_PER_ZONE = 8192;
 
   public IndexRequest {
-    method.requireKnown(options.keySet());
-    options = Map.copyOf(options);
+    options.requireKnown("The index method " + method.label(), method.options());
     if (name.isEmpty() || name.startsWith("__lance") || !Columns.isNameable(name)) {
       throw new IllegalArgumentException(
           "An index cannot be named '"
@@ -29,27 +29,34 @@ public record IndexRequest(
     }
   }
 
-  /** Builds and commits the index, and returns how many fragments it covers. */
-  public int build(Snapshot snapshot) {
-    Field field = Columns.find(snapshot.schema(), column).orElseThrow();
+  /** Builds the index in this JVM, and commits it. */
+  void build(Snapshot snapshot) {
+    create(snapshot, describe(snapshot, null));
+  }
+
+  Index create(Snapshot snapshot, IndexOptions.Builder index) {
+    return snapshot.call(
+        "build the index " + name + " on", dataset -> dataset.createIndex(index.build()));
+  }
+
+  /** Checks the options. Lance trains a vector index's centroids if none are given. */
+  IndexOptions.Builder describe(Snapshot snapshot, float @Nullable [] centroids) {
     IndexParams.Builder params = IndexParams.builder();
-    switch (method) {
-      case ZONEMAP, BTREE, BITMAP -> params.setScalarIndexParams(scalarParams(field));
-      default ->
-          params.setVectorIndexParams(new VectorIndexSettings(this, field, snapshot).params());
+    if (method.isForVectors()) {
+      params.setVectorIndexParams(new VectorIndexSettings(this, snapshot).params(centroids));
+    } else {
+      params.setScalarIndexParams(
+          scalarParams(Columns.find(snapshot.schema(), column).orElseThrow()));
     }
-    IndexOptions index =
-        IndexOptions.builder(List.of(Columns.inIndexCall(column)), method.type, params.build())
-            .withIndexName(name)
-            .replace(true)
-            .build();
-    snapshot.call("build the index " + name + " on", dataset -> dataset.createIndex(index));
-    return snapshot.fragments().size();
+    return IndexOptions.builder(List.of(Columns.inIndexCall(column)), method.type, params.build())
+        .withIndexName(name)
+        .replace(true);
   }
 
   int option(String option, int min, int max, int fallback) {
-    String text = options.get(option);
-    return text == null ? fallback : (int) Options.wholeNumber(option, text, min, max);
+    return options
+        .get(option, (key, text) -> (int) Options.wholeNumber(key, text, min, max))
+        .orElse(fallback);
   }
 
   private ScalarIndexParams scalarParams(Field field) {

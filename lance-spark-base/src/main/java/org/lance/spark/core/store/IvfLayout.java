@@ -61,9 +61,12 @@ record IvfLayout(String type, String metric, List<float[]> centroids, List<Integ
     return !isQuantized() && !metric.equals("cosine");
   }
 
-  /** Lance's search of scalar codes by inner product finds under half of the neighbours. */
+  /**
+   * By inner product, Lance finds under half of the neighbours from scalar codes, and misses some
+   * in a graph.
+   */
   boolean lanceSearchesBadly() {
-    return type.endsWith("SQ") && metric.equals("dot");
+    return (type.endsWith("SQ") || type.contains("HNSW")) && metric.equals("dot");
   }
 
   private static IvfLayout parse(Object segment) {

@@ -1,20 +1,24 @@
 package org.lance.spark.core.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.jspecify.annotations.Nullable;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
 import org.lance.ipc.ScanStats;
 
-/** One scan by Lance. Its batch is the same object throughout, refilled by each {@link #next}. */
+/** One scan by Lance. Its batch is valid until the next call of {@link #next}. */
 final class NativeScan implements AutoCloseable {
   private final Snapshot snapshot;
   private final TableLocation table;
   private final LanceScanner scanner;
   private final ArrowReader reader;
+  private @Nullable DecodedBatch decoded;
 
   NativeScan(Snapshot snapshot, ScanOptions options) {
     this.snapshot = snapshot;
@@ -38,22 +42,35 @@ final class NativeScan implements AutoCloseable {
   }
 
   boolean next() {
-    return StoreException.attempt("read", table, reader::loadNextBatch);
+    closeBatch();
+    if (!StoreException.attempt("read", table, reader::loadNextBatch)) {
+      return false;
+    }
+    decoded = StoreException.attempt("read", table, () -> new DecodedBatch(reader));
+    return true;
   }
 
   VectorSchemaRoot batch() {
-    return StoreException.attempt("read", table, reader::getVectorSchemaRoot);
+    return requireNonNull(decoded).batch();
   }
 
   @Override
   public void close() {
     try {
+      closeBatch();
       scanner.getStats().map(ScanStats::getBytesRead).ifPresent(snapshot::countBytesRead);
       reader.close();
     } catch (IOException e) {
       throw StoreException.of("close a scan of", table, e);
     } finally {
       closeScanner();
+    }
+  }
+
+  private void closeBatch() {
+    if (decoded != null) {
+      decoded.close();
+      decoded = null;
     }
   }
 

@@ -32,6 +32,13 @@ public final class Options {
             : "a whole number from " + min + " to " + max);
   }
 
+  public static double fraction(String name, String text) {
+    if (text.strip().matches("0?\\.\\d+|0|1(\\.0*)?")) {
+      return Double.parseDouble(text);
+    }
+    throw invalid(name, text, "a number from 0 to 1");
+  }
+
   public static boolean flag(String name, String text) {
     return switch (text.strip().toLowerCase(Locale.ROOT)) {
       case "true" -> true;

@@ -1,12 +1,10 @@
 package org.lance.spark.core.store;
 
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import org.lance.spark.core.partition.PartitionKey;
 import org.lance.spark.core.partition.PartitionPlanner;
 import org.lance.spark.core.predicate.Condition;
@@ -24,35 +22,32 @@ public final class ReplacedRows {
 
   /** Finds the rows among some of a snapshot's fragments. */
   public interface Finder {
-    ReplacedRows find(Snapshot snapshot, List<FragmentInfo> fragments);
+    RowDeletions find(Snapshot snapshot, List<FragmentInfo> fragments);
   }
-
-  final List<Long> wholeFragments = new ArrayList<>();
-  final Map<Integer, BitSet> offsetsByFragment = new TreeMap<>();
 
   private ReplacedRows() {}
 
   /** Takes a condition that {@link FilterText} can write. */
   public static Finder passing(Condition condition) {
     return (snapshot, fragments) -> {
-      ReplacedRows rows = new ReplacedRows();
+      RowDeletions rows = new RowDeletions();
       SlicePlanner planner = new SlicePlanner(condition, new SnapshotZones(snapshot));
       List<FragmentSlices> inDoubt = new ArrayList<>();
       for (FragmentInfo fragment : fragments) {
         if (planner.allPass(fragment)) {
-          rows.wholeFragments.add((long) fragment.id());
+          rows.add(fragment);
         } else {
           inDoubt.add(FragmentSlices.whole(fragment));
         }
       }
-      rows.scan(snapshot, condition, planner.narrow(inDoubt));
+      scan(snapshot, condition, planner.narrow(inDoubt), rows);
       return rows;
     };
   }
 
   public static Finder withKeys(List<String> columns, Set<PartitionKey> keys) {
     return (snapshot, fragments) -> {
-      ReplacedRows rows = new ReplacedRows();
+      RowDeletions rows = new RowDeletions();
       PartitionPlanner planner = new PartitionPlanner(columns, new SnapshotZones(snapshot));
       List<FragmentSlices> inDoubt = new ArrayList<>();
       for (FragmentInfo fragment : fragments) {
@@ -60,36 +55,30 @@ public final class ReplacedRows {
         if (key.isEmpty()) {
           inDoubt.add(FragmentSlices.whole(fragment));
         } else if (keys.contains(key.get())) {
-          rows.wholeFragments.add((long) fragment.id());
+          rows.add(fragment);
         }
       }
       List<Condition> each = keys.stream().map(key -> key.asCondition(columns)).toList();
       int step = Math.max(1, TERMS_PER_FILTER / Math.max(1, columns.size()));
       for (int first = 0; first < each.size() && !inDoubt.isEmpty(); first += step) {
-        rows.scan(
+        scan(
             snapshot,
             Condition.or(each.subList(first, Math.min(each.size(), first + step))),
-            inDoubt);
+            inDoubt,
+            rows);
       }
       return rows;
     };
   }
 
-  boolean isEmpty() {
-    return wholeFragments.isEmpty() && offsetsByFragment.isEmpty();
-  }
-
-  private void scan(Snapshot snapshot, Condition condition, List<FragmentSlices> slices) {
+  private static void scan(
+      Snapshot snapshot, Condition condition, List<FragmentSlices> slices, RowDeletions into) {
     SliceReader.forEachBatch(
         snapshot,
         ScanSpec.ofIds(RowFilter.of(condition, snapshot, true), Columns.ROW_ADDRESS),
         slices,
-        batch -> {
-          for (long address : NativeScan.longs(batch.getVector(Columns.ROW_ADDRESS))) {
-            offsetsByFragment
-                .computeIfAbsent((int) (address >>> Integer.SIZE), id -> new BitSet())
-                .set((int) address);
-          }
-        });
+        batch ->
+            Arrays.stream(NativeScan.longs(batch.getVector(Columns.ROW_ADDRESS)))
+                .forEach(into::add));
   }
 }

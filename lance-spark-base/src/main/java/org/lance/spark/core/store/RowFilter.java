@@ -70,7 +70,7 @@ public record RowFilter(String text, boolean useIndexes) implements Serializable
   private static boolean indexesAreRightFor(Condition.Leaf leaf, Snapshot snapshot) {
     ColumnPath column = leaf.column();
     List<IndexInfo> segments = snapshot.indexesOn(column);
-    if (segments.size() > MAX_SEGMENTS) {
+    if (segments.size() > MAX_SEGMENTS || snapshot.fieldPaths().isEmpty()) {
       return false;
     }
     // Btree and bitmap indexes mistake NaNs, and they and ngram mistake substrings.

@@ -1,20 +1,24 @@
 package org.lance.spark.core.store;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import org.lance.Dataset;
+import org.lance.Fragment;
 import org.lance.FragmentMetadata;
 import org.lance.ManifestSummary;
 import org.lance.ReadOptions;
 import org.lance.Session;
 import org.lance.Version;
-import org.lance.schema.LanceField;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -25,10 +29,12 @@ public final class Snapshot implements AutoCloseable {
 
   private static final RecentValues<SnapshotId, List<IndexInfo>> INDEXES = new RecentValues<>(32);
 
+  private static final RecentValues<SnapshotId, StoredSchema> SCHEMAS = new RecentValues<>(32);
+
   private final Dataset dataset;
   private final SnapshotId id;
   private final ManifestSummary summary;
-  private @Nullable Schema schema;
+
   private long bytesRead;
 
   private Snapshot(TableLocation location, Dataset dataset) {
@@ -121,16 +127,20 @@ public final class Snapshot implements AutoCloseable {
   }
 
   public Schema schema() {
-    if (schema == null) {
-      requireNoDictionary(call("read the schema of", Dataset::getLanceSchema).fields());
-      schema = call("read the schema of", Dataset::getSchema);
-    }
-    return schema;
+    return storedSchema().arrow();
+  }
+
+  private StoredSchema storedSchema() {
+    return SCHEMAS.get(id, () -> call("read the schema of", StoredSchema::read));
   }
 
   public TableDefinition definition() {
     return new TableDefinition(
-        schema(), dataset.getConfig(), dataset.getLanceFileFormatVersion(), hasStableRowIds());
+        schema(), properties(), dataset.getLanceFileFormatVersion(), hasStableRowIds());
+  }
+
+  public Map<String, String> properties() {
+    return dataset.getConfig();
   }
 
   public boolean hasStableRowIds() {
@@ -153,6 +163,12 @@ public final class Snapshot implements AutoCloseable {
               .map(fragment -> describe(fragment.metadata()))
               .toList();
         });
+  }
+
+  /** The fragments by id, as commits take them. Not for a table of file format 0.1. */
+  Map<Integer, FragmentMetadata> fragmentMetadata() {
+    return call("list the fragments of", Dataset::getFragments).stream()
+        .collect(toMap(Fragment::getId, Fragment::metadata));
   }
 
   /** Where a fragment's live row of this number is among its physical rows. */
@@ -183,9 +199,14 @@ public final class Snapshot implements AutoCloseable {
     return dataset.getLanceFileFormatVersion().equals(TableDefinition.LEGACY_FILES);
   }
 
+  /** See {@link StoredSchema}. */
+  public Map<Integer, ColumnPath> fieldPaths() {
+    return storedSchema().fieldPaths();
+  }
+
   /** Each segment of each index. */
   List<IndexInfo> indexes() {
-    return INDEXES.get(id, () -> call("list the indexes of", IndexInfo::list));
+    return INDEXES.get(id, () -> IndexInfo.list(this));
   }
 
   /** Whether a compaction may have moved rows that a segment still names by their old addresses. */
@@ -198,6 +219,15 @@ public final class Snapshot implements AutoCloseable {
     return indexes().stream().filter(index -> index.columns().contains(column)).toList();
   }
 
+  void run(String action, Consumer<Dataset> work) {
+    call(
+        action,
+        dataset -> {
+          work.accept(dataset);
+          return dataset;
+        });
+  }
+
   <T> T call(String action, Function<Dataset, T> call) {
     return StoreException.attempt(action, id.location(), () -> call.apply(dataset));
   }
@@ -205,22 +235,6 @@ public final class Snapshot implements AutoCloseable {
   @Override
   public void close() {
     dataset.close();
-  }
-
-  /** Lance's Arrow schema passes a dictionary's codes off as the column's values. */
-  private void requireNoDictionary(List<LanceField> fields) {
-    for (LanceField field : fields) {
-      if (field.getLogicalType().startsWith("dict:")) {
-        throw new StoreException(
-            "The column "
-                + field.getName()
-                + " of the Lance table at "
-                + id.location()
-                + " is dictionary-encoded, which this connector cannot read. Write it as plain"
-                + " values.");
-      }
-      requireNoDictionary(field.getChildren());
-    }
   }
 
   private static FragmentInfo describe(FragmentMetadata fragment) {

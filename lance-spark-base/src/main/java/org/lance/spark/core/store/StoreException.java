@@ -35,6 +35,11 @@ public final class StoreException extends RuntimeException {
         "Cannot " + action + " the Lance table at " + table + ": " + causeOf(cause), cause);
   }
 
+  /** Lance has no exception of its own for a commit that another came before. */
+  boolean isRetryableConflict() {
+    return String.valueOf(getMessage()).contains("Retryable commit conflict");
+  }
+
   static String causeOf(Exception failure) {
     return SOURCE_POSITION.matcher(String.valueOf(failure.getMessage())).replaceAll("");
   }

@@ -4,6 +4,9 @@ package org.lance.spark.core.store;
 public interface StoredTable {
   TableLocation location();
 
+  /** Whether it stands for one version, and so cannot be changed. */
+  boolean isPinned();
+
   /** Whether it had a zonemap when it was loaded. */
   boolean hasZonemaps();
 }

@@ -30,7 +30,7 @@ sealed interface StoredType {
   static Optional<StoredType> of(Field field) {
     ArrowType type = field.getType();
     if (field.getDictionary() != null
-        || field.getMetadata().containsKey("ARROW:extension:name")
+        || field.getMetadata().containsKey(Columns.EXTENSION)
         || Columns.isBlob(field)) {
       return Optional.empty();
     }

@@ -13,7 +13,7 @@ public record TableDefinition(
   static final String LEGACY_FILES = "0.1";
 
   private static final String DEFAULT_FILES = "2.1";
-  private static final String FILES_WITH_MAPS = "2.2";
+  static final String FILES_WITH_MAPS = "2.2";
   private static final List<String> WRITABLE_FILES = List.of("2.0", DEFAULT_FILES, FILES_WITH_MAPS);
 
   public TableDefinition {
@@ -21,8 +21,8 @@ public record TableDefinition(
   }
 
   /** The version that the user asked for, or else the one that the schema needs. */
-  public static String chooseFileVersion(Schema schema, Optional<String> requested) {
-    String needed = hasMap(schema.getFields()) ? FILES_WITH_MAPS : DEFAULT_FILES;
+  public static String chooseFileVersion(boolean hasMap, Optional<String> requested) {
+    String needed = hasMap ? FILES_WITH_MAPS : DEFAULT_FILES;
     String version =
         requested
             .map(String::strip)
@@ -46,7 +46,7 @@ public record TableDefinition(
     return version;
   }
 
-  private static boolean hasMap(List<Field> fields) {
+  static boolean hasMap(List<Field> fields) {
     return fields.stream()
         .anyMatch(field -> field.getType() instanceof ArrowType.Map || hasMap(field.getChildren()));
   }

@@ -44,6 +44,14 @@ public record TableLocation(String uri, Map<String, String> options) implements 
     return new TableLocation(uri, merged);
   }
 
+  /** The way from a folder to this table, if it lies inside. */
+  Optional<String> relativeTo(TableLocation folder) {
+    String prefix = folder.uri.replaceFirst("^file:/+", "/") + "/";
+    return Optional.of(uri.replaceFirst("^file:/+", "/"))
+        .filter(path -> path.startsWith(prefix))
+        .map(path -> path.substring(prefix.length()));
+  }
+
   ReadOptions.Builder readOptions() {
     ReadOptions.Builder read = new ReadOptions.Builder().setStorageOptions(options);
     size(BLOCK_SIZE).ifPresent(read::setBlockSize);

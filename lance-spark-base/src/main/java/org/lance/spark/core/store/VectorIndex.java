@@ -129,7 +129,7 @@ public record VectorIndex(
       restriction = "not batched: " + notBatched.get();
     } else if (first.lanceSearchesBadly()) {
       only = Strategy.BATCHED;
-      restriction = "not probed: Lance ranks these codes badly by inner product";
+      restriction = "not probed: Lance searches such an index badly by inner product";
     }
     long rows =
         segments.stream()

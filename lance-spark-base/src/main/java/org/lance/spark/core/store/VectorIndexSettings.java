@@ -5,6 +5,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
 import org.lance.index.DistanceType;
 import org.lance.index.vector.HnswBuildParams;
 import org.lance.index.vector.IvfBuildParams;
@@ -12,6 +13,7 @@ import org.lance.index.vector.PQBuildParams;
 import org.lance.index.vector.RQBuildParams;
 import org.lance.index.vector.SQBuildParams;
 import org.lance.index.vector.VectorIndexParams;
+import org.lance.index.vector.VectorTrainer;
 import org.lance.spark.core.knn.Metric;
 
 /**
@@ -23,7 +25,8 @@ final class VectorIndexSettings {
   private final int dimension;
   private final long vectors;
 
-  VectorIndexSettings(IndexRequest request, Field field, Snapshot snapshot) {
+  VectorIndexSettings(IndexRequest request, Snapshot snapshot) {
+    Field field = Columns.find(snapshot.schema(), request.column()).orElseThrow();
     this.request = request;
     if (!(field.getType() instanceof ArrowType.FixedSizeList list)
         || !(field.getChildren().get(0).getType() instanceof ArrowType.FloatingPoint)) {
@@ -51,9 +54,22 @@ final class VectorIndexSettings {
     requireVectors(1, "Insert the rows first");
   }
 
-  VectorIndexParams params() {
+  /** As Lance would train them: for a cosine index, on unit vectors. */
+  float[] trainCentroids(Snapshot snapshot) {
+    return snapshot.call(
+        "train the index " + request.name() + " on",
+        dataset ->
+            VectorTrainer.trainIvfCentroids(
+                dataset,
+                Columns.inIndexCall(request.column()),
+                ivf().build(),
+                distanceType(metric())));
+  }
+
+  VectorIndexParams params(float @Nullable [] centroids) {
     VectorIndexParams.Builder params =
-        new VectorIndexParams.Builder(ivf()).setDistanceType(distanceType(metric()));
+        new VectorIndexParams.Builder(ivf().setCentroids(centroids).build())
+            .setDistanceType(distanceType(metric()));
     switch (request.method()) {
       case IVF_PQ -> params.setPqParams(productQuantizer());
       case IVF_SQ -> params.setSqParams(scalarQuantizer());
@@ -74,7 +90,7 @@ final class VectorIndexSettings {
   }
 
   private Metric metric() {
-    Map<String, String> options = request.options();
+    Map<String, String> options = request.options().values();
     if (options.containsKey("metric") && options.containsKey("metric_type")) {
       throw new IllegalArgumentException(
           "metric and metric_type are one option; give only one of them.");
@@ -85,11 +101,11 @@ final class VectorIndexSettings {
   }
 
   /** The square root balances the ranking of centroids against the visits to lists. */
-  private IvfBuildParams ivf() {
+  private IvfBuildParams.Builder ivf() {
     int lists =
         request.option("num_partitions", 1, 1 << 20, (int) Math.round(Math.sqrt((double) vectors)));
     requireVectors(lists, "Lower num_partitions");
-    return new IvfBuildParams.Builder().setNumPartitions(lists).build();
+    return new IvfBuildParams.Builder().setNumPartitions(lists);
   }
 
   private PQBuildParams productQuantizer() {
@@ -116,7 +132,12 @@ final class VectorIndexSettings {
           (bits == 8 ? "a" : "an even") + " divisor of the vectors' length, " + dimension);
     }
     // A tenth of Lance's own training, which takes over five minutes for 784 dimensions.
-return new PQBuildParams.Builder().setNumSubVectors(subVectors).setNumBits(bits).setSampleRate(64).setMaxIters(20).build();
+    return new PQBuildParams.Builder()
+        .setNumSubVectors(subVectors)
+        .setNumBits(bits)
+        .setSampleRate(64)
+        .setMaxIters(20)
+        .build();
   }
 
   private SQBuildParams scalarQuantizer() {

@@ -20,10 +20,17 @@ public record WriteSpec(
 
   /** When Lance starts a new file, and with it a new fragment. */
   public record FileLimits(int rowsPerFile, int rowsPerGroup, long bytesPerFile)
-      implements Serializable {}
+      implements Serializable {
+    public static final FileLimits DEFAULT = new FileLimits(1 << 20, 1024, 90L << 30);
+  }
 
   public static WriteSpec of(
       TableLocation location, TableDefinition table, boolean appends, FileLimits limits) {
+    requireWritable(location, table);
+    return new WriteSpec(location, appends, table.schema().toJson(), table.fileVersion(), limits);
+  }
+
+  static void requireWritable(TableLocation location, TableDefinition table) {
     if (table.fileVersion().equals(TableDefinition.LEGACY_FILES)) {
       throw new IllegalArgumentException(
           "The Lance table at "
@@ -31,7 +38,6 @@ public record WriteSpec(
               + " has file format 0.1, which cannot store most NULLs. Copy it to a new table, and"
               + " write to that.");
     }
-    return new WriteSpec(location, appends, table.schema().toJson(), table.fileVersion(), limits);
   }
 
   public Schema schema() {

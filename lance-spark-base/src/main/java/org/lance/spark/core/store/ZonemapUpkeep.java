@@ -1,5 +1,6 @@
 package org.lance.spark.core.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -44,12 +45,10 @@ public final class ZonemapUpkeep {
         }
       }
       if (!names.isEmpty()) {
-        snapshot.call(
+        snapshot.run(
             "extend the zonemaps of",
-            dataset -> {
-              dataset.optimizeIndices(OptimizeOptions.builder().indexNames(names).build());
-              return dataset;
-            });
+            dataset ->
+                dataset.optimizeIndices(OptimizeOptions.builder().indexNames(names).build()));
       }
     }
   }
@@ -67,12 +66,38 @@ public final class ZonemapUpkeep {
               .orElseThrow());
     }
     names.forEach(
-        name -> new IndexRequest(name, IndexMethod.ZONEMAP, column, Map.of()).build(snapshot));
+        name ->
+            new IndexRequest(name, IndexMethod.ZONEMAP, column, optionsOf(snapshot, column, name))
+                .build(snapshot));
+  }
+
+  /** An index that is built again keeps the size of its zones. */
+  private static StatementOptions optionsOf(Snapshot snapshot, ColumnPath column, String name) {
+    if (!segmentNames(snapshot, column).contains(name)) {
+      return new StatementOptions(Map.of());
+    }
+    List<?> segments =
+        (List<?>)
+            requireNonNull(
+                snapshot
+                    .call("read a zonemap of", dataset -> dataset.getIndexStatistics(name))
+                    .get("indices"));
+    return new StatementOptions(
+        Map.of(
+            "rows_per_zone", String.valueOf(((Map<?, ?>) segments.get(0)).get("rows_per_zone"))));
   }
 
   private static boolean isCurrent(Snapshot snapshot, ColumnPath column) {
+    // Where Lance reports no bounds, only its own claim tells.
     return snapshot.fragments().stream()
-        .allMatch(new SnapshotZones(snapshot).zones(column)::covers);
+        .allMatch(
+            prunes(snapshot.schema(), column)
+                ? new SnapshotZones(snapshot).zones(column)::covers
+                : fragment ->
+                    snapshot.indexesOn(column).stream()
+                        .anyMatch(
+                            index ->
+                                index.isZonemap() && index.fragments().contains(fragment.id())));
   }
 
   private static List<String> segmentNames(Snapshot snapshot, ColumnPath column) {

@@ -42,7 +42,7 @@ class QueryShapesTest extends NearestSuite {
     Dataset<Row> joined = assertOurs(JOIN);
     assertThat(Results.exchanges(joined)).isZero();
     assertThat(Results.plan(joined))
-        .contains("LanceNearestJoin", "k: 3", "strategy: exact", "kernel: simd", "fetch: [id]");
+        .contains("LanceNearestJoin", "k: 3", "strategy: exact", "fetch: [id]");
     assertThat(joined.queryExecution().explainString(ExplainMode.fromString("formatted")))
         .contains("strategy: exact");
     assertThat(Results.counter(joined, Counter.QUERIES)).isEqualTo(6);

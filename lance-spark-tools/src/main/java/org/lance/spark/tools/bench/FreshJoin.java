@@ -1,16 +1,13 @@
 package org.lance.spark.tools.bench;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.lance.spark.config.Settings;
 
-/** The first join of a new JVM, once Spark has started. */
+/** The first query of a new JVM, once Spark has started. */
 public final class FreshJoin {
-  /** The peak is of the whole process, as Linux reports it. */
+
   record Result(double seconds, double recall, double peakMegabytes) {}
 
   private FreshJoin() {}
@@ -30,7 +27,7 @@ public final class FreshJoin {
     return new Result(printed[0], printed[1], printed[2]);
   }
 
-  public static void main(String[] arguments) throws IOException {
+  public static void main(String[] arguments) {
     KnnTables tables = new KnnTables(VectorSet.valueOf(arguments[0]));
     tables.spark.conf().set(Settings.NPROBES.key(), arguments[2]);
     tables.spark.conf().set(Settings.SIZE_GATE.key(), "off");
@@ -50,14 +47,7 @@ public final class FreshJoin {
                         .join(left, right, "APPROX")
                         .where("query < " + VectorSet.QUERIES + " OR id < 0")
                         .collectAsList()));
-    Path status = Path.of("/proc/self/status");
-    double peak =
-        Files.exists(status)
-            ? Files.readAllLines(status).stream()
-                .filter(line -> line.startsWith("VmHWM"))
-                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
-                .sum()
-            : Double.NaN;
+    double peak = Report.peakMegabytes();
     System.out.println(seconds + " " + tables.recall(matches) + " " + peak);
     System.exit(0);
   }

@@ -5,6 +5,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.lance.spark.config.Settings;
 
 /** Tables shaped like TPC-H's lineitem and orders, both partitioned by region and year. */
@@ -13,9 +14,18 @@ final class JoinBench {
   private static final String KEYS =
       "element_at(array('AFRICA', 'AMERICA', 'ASIA', 'EUROPE', 'MIDDLE EAST'), pmod(hash(orderkey,"
           + " 1), 5) + 1) AS region, 1992 + pmod(hash(orderkey, 2), 7) AS year";
-  private static final String JOIN =
-      "SELECT %s count(*), sum(l.price * (1 - l.discount)), sum(o.total), max(o.priority) FROM %s l"
-          + " JOIN %s o ON l.region = o.region AND l.year = o.year AND l.orderkey = o.orderkey";
+  private static final String BY_ORDER =
+      "SELECT /*+ %s(o) */ count(*), sum(l.price * (1 - l.discount)), sum(o.total), max(o.priority)"
+          + " FROM $lineitem l JOIN $orders o USING (region, year, orderkey)";
+  private static final Map<String, String> JOINS =
+      new TreeMap<>(
+          Map.of(
+              "hash join on the keys and the order", BY_ORDER.formatted("SHUFFLE_HASH"),
+              "merge join on the keys and the order", BY_ORDER.formatted("MERGE"),
+              "each line against its partition's largest order",
+                  "SELECT count(*), sum(l.price * (1 - l.discount)), sum(o.total) FROM $lineitem l"
+                      + " JOIN (SELECT region, year, max(total) AS total FROM $orders GROUP BY"
+                      + " region, year) o USING (region, year)"));
   private static final String CREATE =
       "CREATE TABLE %s USING %s PARTITIONED BY (region, year) AS SELECT * FROM parquet_%s";
   private static final List<String> TABLES = List.of("lineitem", "orders");
@@ -88,13 +98,14 @@ final class JoinBench {
     if (withIceberg) {
       setUp.addAll(icebergTables());
     }
-    List<String> hints = List.of("/*+ MERGE(o) */", "/*+ SHUFFLE_HASH(o) */");
+    List<String> titles = List.copyOf(JOINS.keySet());
     List<List<Contest.Score>> scores =
-        arena.hold(setUp, hints.stream().map(hint -> contest(hint, withIceberg)).toList());
-    for (int i = 0; i < hints.size(); i++) {
+        arena.hold(
+            setUp, JOINS.values().stream().map(query -> contest(query, withIceberg)).toList());
+    for (int i = 0; i < titles.size(); i++) {
       Report.heading(
-          "10M lines joined to 2.5M orders in 35 partitions, "
-              + hints.get(i)
+          "10M lines and 2.5M orders in 35 partitions, "
+              + titles.get(i)
               + ", warm: "
               + arena.title);
       double ours = scores.get(i).get(0).seconds();
@@ -115,15 +126,15 @@ final class JoinBench {
         "Without a shuffle for the join, each task still sends its one row of sums to the last.");
   }
 
-  private static Contest contest(String hint, boolean withIceberg) {
+  private static Contest contest(String query, boolean withIceberg) {
     String reporting = "SET " + Settings.PARTITION_REPORTING.key() + " = ";
-    String lance = JOIN.formatted(hint, "lance.lineitem", "lance.orders");
+    String lance = query.replace("$", "lance.");
     List<List<String>> contenders =
         List.of(
             List.of(reporting + true, lance),
             List.of(reporting + false, lance),
-            List.of(JOIN.formatted(hint, "ice.db.lineitem", "ice.db.orders")));
-    return new Contest(5, List.copyOf(contenders.subList(0, withIceberg ? 3 : 2)));
+            List.of(query.replace("$", "ice.db.")));
+    return new Contest(3, List.copyOf(contenders.subList(0, withIceberg ? 3 : 2)));
   }
 
   private static List<String> icebergTables() {

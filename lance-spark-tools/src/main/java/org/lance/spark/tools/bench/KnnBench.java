@@ -58,7 +58,7 @@ final class KnnBench {
       int probes = fewestProbes(table);
       heading(method + ", " + probes + " of " + data.lists + " lists");
       double baseline = nativeSearch(table, probes, method.equals(FLAT) ? 0 : 1);
-      double warm = Report.warmSeconds(7, () -> approx(table));
+      double warm = Report.warmSeconds(11, () -> approx(table));
       Report.line(
           "SQL join, warm",
           warm,

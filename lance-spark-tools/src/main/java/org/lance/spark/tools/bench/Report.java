@@ -1,9 +1,13 @@
 package org.lance.spark.tools.bench;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.Stream;
 
 /** Times work, and prints the lines of a benchmark. */
 final class Report {
@@ -15,7 +19,7 @@ final class Report {
     return (System.nanoTime() - start) / 1e9;
   }
 
-  /** The median of some runs, after half as many that warm up. */
+  /** The median of some runs, after a third as many that warm up. */
   static double warmSeconds(int runs, Runnable work) {
     return warmSeconds(runs, List.of(work))[0];
   }
@@ -28,7 +32,7 @@ final class Report {
   /** The same for contenders that time themselves. */
   static double[] medians(int runs, int contenders, IntToDoubleFunction secondsOf) {
     double[][] times = new double[contenders][runs];
-    for (int run = -(runs + 1) / 2; run < runs; run++) {
+    for (int run = -(runs + 2) / 3; run < runs; run++) {
       for (int i = 0; i < times.length; i++) {
         times[i][Math.max(0, run)] = secondsOf.applyAsDouble(i);
       }
@@ -36,6 +40,18 @@ final class Report {
     return Arrays.stream(times)
         .mapToDouble(each -> Arrays.stream(each).sorted().toArray()[runs / 2])
         .toArray();
+  }
+
+  /** The most memory that this process has held, as Linux reports it; elsewhere NaN. */
+  static double peakMegabytes() {
+    try (Stream<String> status = Files.lines(Path.of("/proc/self/status"))) {
+      return status
+          .filter(line -> line.startsWith("VmHWM"))
+          .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
+          .sum();
+    } catch (IOException e) {
+      return Double.NaN;
+    }
   }
 
   static void heading(String text) {

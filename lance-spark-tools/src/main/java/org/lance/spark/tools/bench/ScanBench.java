@@ -15,7 +15,7 @@ import org.lance.spark.config.Settings;
 /** Scans of 10M rows of mixed columns, beside Spark's Parquet reader in the same JVM. */
 final class ScanBench {
   private static final int ROWS = 10_000_000;
-  private static final int RUNS = 15;
+  private static final int RUNS = 11;
   private static final String SUMS = "SELECT sum(id), sum(quantity), sum(price) FROM %s";
   private static final String RANGE =
       "SELECT sum(price), max(name), max(at) FROM %s WHERE id >= 4500000 AND id < 4510000";
@@ -43,28 +43,31 @@ final class ScanBench {
   }
 
   /** Prices are multiples of a quarter, so that their sum does not depend on its order. */
-static Dataset<Row> mixedRows(SparkSession spark, int rows) {
-return spark
-              .range(0, rows, 1, 10)
-              .selectExpr(
-                  "id",
-                  "timestamp_seconds(1700000000 + id) AS at",
-                  "CAST(pmod(hash(id, 1), 50) + 1 AS INT) AS quantity",
-                  "pmod(hash(id, 2), 40000000) / 4D AS price",
-                  "CAST(pmod(hash(id, 3), 1000) / 100 AS FLOAT) AS rating",
-                  "concat('category-', pmod(hash(id, 4), 40)) AS category",
-                  "concat('user-', hex(xxhash64(id))) AS name",
-                  "date_from_unix_date(CAST(19000 + pmod(hash(id, 5), 1500) AS INT)) AS day",
-                  "hash(id, 6) > 0 AS flag");
-}
-  private static void makeTables() {
+  static Dataset<Row> mixedRows(SparkSession spark, int rows) {
+    return spark
+        .range(0, rows, 1, 10)
+        .selectExpr(
+            "id",
+            "timestamp_seconds(1700000000 + id) AS at",
+            "CAST(pmod(hash(id, 1), 50) + 1 AS INT) AS quantity",
+            "pmod(hash(id, 2), 40000000) / 4D AS price",
+            "CAST(pmod(hash(id, 3), 1000) / 100 AS FLOAT) AS rating",
+            "concat('category-', pmod(hash(id, 4), 40)) AS category",
+            "concat('user-', hex(xxhash64(id))) AS name",
+            "date_from_unix_date(CAST(19000 + pmod(hash(id, 5), 1500) AS INT)) AS day",
+            "hash(id, 6) > 0 AS flag");
+  }
+
+  static void makeTables() {
     Bench.once(
         "mixed",
         spark -> {
           mixedRows(spark, ROWS).createOrReplaceTempView("generated");
-spark.table("generated").write().mode("overwrite").parquet(Bench.parquet("mixed"));
-spark.sql("CREATE OR REPLACE TABLE mixed TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS SELECT * FROM generated");
-});
+          spark.table("generated").write().mode("overwrite").parquet(Bench.parquet("mixed"));
+          spark.sql(
+              "CREATE OR REPLACE TABLE mixed TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS"
+                  + " SELECT * FROM generated");
+        });
   }
 
   private static void compare(Arena arena) {

@@ -16,28 +16,29 @@ import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
-import org.lance.spark.core.store.Directory;
+import org.lance.spark.core.store.Namespaces;
 import org.lance.spark.core.store.Options;
 
-/** The namespaces of a Lance directory, as the part of a Spark catalog that has no tables in it. */
-public abstract class DirectoryNamespaces implements SupportsNamespaces {
+/** The part of a Spark catalog that is about namespaces. */
+public abstract class NamespaceCatalog implements SupportsNamespaces {
   private static final String SINGLE_LEVEL = "default";
 
   private String name = "";
-  private @Nullable Directory directory;
+  private @Nullable Namespaces namespaces;
   private List<String> parent = List.of();
   private boolean singleLevel;
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
     String prefix = "spark.sql.catalog." + catalogName + ".";
-    String impl = options.getOrDefault("impl", "dir");
-    if (!impl.equals("dir")) {
-      throw Options.invalid(prefix + "impl", impl, "dir");
-    }
-    if (!options.containsKey("root")) {
+    String impl = options.getOrDefault("impl", Namespaces.DIRECTORY);
+    if (impl.equals(Namespaces.DIRECTORY) && !options.containsKey("root")) {
       throw new IllegalArgumentException(
           "Set " + prefix + "root to the folder that holds the catalog's tables.");
+    }
+    if (impl.equals("rest") && !options.containsKey("uri")) {
+      throw new IllegalArgumentException(
+          "Set " + prefix + "uri to the address of the catalog's server.");
     }
     this.name = catalogName;
     this.singleLevel =
@@ -49,7 +50,7 @@ public abstract class DirectoryNamespaces implements SupportsNamespaces {
                   .get("parent")
                   .split(Pattern.quote(options.getOrDefault("parent_delimiter", ".")), -1));
     }
-    this.directory = new Directory(options.get("root"), options);
+    this.namespaces = new Namespaces(catalogName, impl, options.asCaseSensitiveMap());
   }
 
   @Override
@@ -69,7 +70,7 @@ public abstract class DirectoryNamespaces implements SupportsNamespaces {
 
   @Override
   public String[][] listNamespaces(String[] namespace) throws NoSuchNamespaceException {
-    return directory().listNamespaces(existing(namespace)).stream()
+    return namespaces().listNamespaces(existing(namespace)).stream()
         .map(
             child ->
                 Stream.concat(Arrays.stream(namespace), Stream.of(child)).toArray(String[]::new))
@@ -79,7 +80,7 @@ public abstract class DirectoryNamespaces implements SupportsNamespaces {
   @Override
   public Map<String, String> loadNamespaceMetadata(String[] namespace)
       throws NoSuchNamespaceException {
-    return directory()
+    return namespaces()
         .describeNamespace(idOf(namespace))
         .orElseThrow(() -> new NoSuchNamespaceException(namespace));
   }
@@ -90,13 +91,13 @@ public abstract class DirectoryNamespaces implements SupportsNamespaces {
     if (namespaceExists(namespace)) {
       throw new NamespaceAlreadyExistsException(namespace);
     }
-    directory().createNamespace(idOf(namespace), TableDeclaration.storable(metadata));
+    namespaces().createNamespace(idOf(namespace), TableDeclaration.storable(metadata));
   }
 
   @Override
   public void alterNamespace(String[] namespace, NamespaceChange... changes) {
     throw new UnsupportedOperationException(
-        "A Lance directory fixes a namespace's properties when it is made.");
+        "A Lance catalog fixes a namespace's properties when it is made.");
   }
 
   @Override
@@ -107,21 +108,23 @@ public abstract class DirectoryNamespaces implements SupportsNamespaces {
       throw new UnsupportedOperationException(
           "The top namespace of " + name + " cannot be dropped. Drop its tables.");
     }
-    Set<String> tables = directory().listTables(id);
+    Set<String> tables = namespaces().listTables(id);
     String[][] children = listNamespaces(namespace);
     if (!cascade && (!tables.isEmpty() || children.length > 0)) {
       throw new NonEmptyNamespaceException(namespace);
     }
-    tables.forEach(table -> directory().drop(idOf(Identifier.of(namespace, table))));
+    tables.forEach(table -> dropTable(Identifier.of(namespace, table)));
     for (String[] child : children) {
       dropNamespace(child, true);
     }
-    directory().dropNamespace(id);
+    namespaces().dropNamespace(id);
     return true;
   }
 
-  protected final Directory directory() {
-    return requireNonNull(directory, "The catalog is not initialized");
+  public abstract boolean dropTable(Identifier table);
+
+  protected final Namespaces namespaces() {
+    return requireNonNull(namespaces, "The catalog is not initialized");
   }
 
   protected final List<String> existing(String[] namespace) throws NoSuchNamespaceException {

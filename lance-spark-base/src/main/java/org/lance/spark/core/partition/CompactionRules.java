@@ -1,0 +1,50 @@
+package org.lance.spark.core.partition;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.lance.spark.core.zone.FragmentInfo;
+
+/**
+ * Chooses the fragments that are worth rewriting, and which of them go together.
+ *
+ * @param maxDeletedShare above this a fragment is rewritten even if it is large, or alone
+ */
+public record CompactionRules(long targetRows, double maxDeletedShare) {
+  /**
+   * Each group is of one kind and at most the target's size, unless it is a single fragment.
+   *
+   * @param kindOf equal for fragments that may be merged
+   */
+  public List<List<FragmentInfo>> groups(
+      List<FragmentInfo> fragments, Function<FragmentInfo, Object> kindOf) {
+    List<List<FragmentInfo>> groups = new ArrayList<>();
+    fragments.stream()
+        .filter(fragment -> fragment.liveRows() < targetRows || isThin(fragment))
+        .collect(groupingBy(kindOf, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .forEach(alike -> pack(alike, groups));
+    groups.removeIf(group -> group.size() == 1 && !isThin(group.get(0)));
+    return groups;
+  }
+
+  private void pack(List<FragmentInfo> alike, List<List<FragmentInfo>> groups) {
+    long room = -1;
+    for (FragmentInfo fragment : alike) {
+      if (fragment.liveRows() > room) {
+        groups.add(new ArrayList<>());
+        room = targetRows;
+      }
+      groups.get(groups.size() - 1).add(fragment);
+      room -= fragment.liveRows();
+    }
+  }
+
+  private boolean isThin(FragmentInfo fragment) {
+    return fragment.deletedRows() > maxDeletedShare * fragment.physicalRows();
+  }
+}

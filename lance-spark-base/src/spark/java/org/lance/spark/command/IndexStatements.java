@@ -1,0 +1,91 @@
+package org.lance.spark.command;
+
+import java.util.List;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
+import org.lance.spark.config.Settings;
+import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.store.IndexBuild;
+import org.lance.spark.core.store.IndexMethod;
+import org.lance.spark.core.store.IndexRequest;
+import org.lance.spark.core.store.Indexes;
+import org.lance.spark.core.store.StatementOptions;
+import org.lance.spark.core.zone.FragmentInfo;
+
+/** The statements about indexes. */
+final class IndexStatements {
+  private IndexStatements() {}
+
+  record CreateIndex(String name, IndexMethod method, List<String> column, StatementOptions options)
+      implements Statement {
+    @Override
+    public String columns() {
+      return "fragments_indexed BIGINT, index_name STRING";
+    }
+
+    @Override
+    public List<Row> run(NamedTable table) {
+      return table.onLatest(
+          latest -> {
+            StructType schema = SparkSchemas.of(latest.schema());
+            ColumnPath path =
+                ColumnNames.resolve(schema, column)
+                    .orElseThrow(
+                        () -> ColumnNames.unknown(String.join(".", column), "to index", schema))
+                    .path();
+            IndexBuild.run(
+                new IndexRequest(name, method, path, options),
+                latest,
+                table,
+                Settings.INDEX_ROWS_PER_TASK.get());
+            return List.of(RowFactory.create((long) latest.fragments().size(), name));
+          });
+    }
+  }
+
+  record DropIndex(String name) implements Statement {
+    @Override
+    public List<Row> run(NamedTable table) {
+      return table.change(latest -> Indexes.drop(latest, name));
+    }
+  }
+
+  record OptimizeIndex(String name) implements Statement {
+    @Override
+    public List<Row> run(NamedTable table) {
+      return table.change(latest -> Indexes.extend(latest, name));
+    }
+  }
+
+  record ShowIndexes() implements Statement {
+    @Override
+    public String columns() {
+      return "name STRING, fields ARRAY<STRING>, index_type STRING, num_indexed_fragments BIGINT,"
+          + " num_indexed_rows BIGINT, num_unindexed_fragments BIGINT, num_unindexed_rows"
+          + " BIGINT";
+    }
+
+    @Override
+    public List<Row> run(NamedTable table) {
+      return table.onLatest(Indexes::list).stream()
+          .map(
+              index ->
+                  RowFactory.create(
+                      index.name(),
+                      index.columns().stream().map(ColumnPath::toString).toArray(),
+                      index.type(),
+                      (long) index.indexed().size(),
+                      rowsOf(index.indexed()),
+                      (long) index.unindexed().size(),
+                      rowsOf(index.unindexed())))
+          .toList();
+    }
+
+    private static long rowsOf(List<FragmentInfo> fragments) {
+      return fragments.stream().mapToLong(FragmentInfo::liveRows).sum();
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package org.lance.spark.write;
+
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.catalyst.Parcel;
+import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.core.store.WriteSpec;
+import org.lance.spark.core.store.WrittenFragments;
+import scala.reflect.ClassTag$;
+
+/** Writes rows as fragments of a table, and leaves the commit to the caller. */
+public final class FragmentJob {
+  private FragmentJob() {}
+
+  /**
+   * The rows must have the table's columns. Each key, or each full fragment's worth, gets one task.
+   */
+  public static WrittenFragments run(
+      Dataset<Row> rows, long rowCount, WriteTarget target, WriteSpec.FileLimits limits) {
+    WriterFactory writers =
+        WriterFactory.of(target, new WriteOptions(CaseInsensitiveStringMap.empty()), limits);
+    Column[] keys =
+        target.partitionColumns().stream()
+            .map(key -> rows.col(ColumnNames.quoted(key)))
+            .toArray(Column[]::new);
+    Dataset<Row> arranged =
+        keys.length == 0
+            ? rows.coalesce((int) (rowCount / limits.rowsPerFile() + 1))
+            : rows.repartition(keys).sortWithinPartitions(keys);
+    return TaskWriter.Result.merge(
+            new JavaRDD<>(
+                    arranged.queryExecution().toRdd(),
+                    ClassTag$.MODULE$.<InternalRow>apply(InternalRow.class))
+                .mapPartitions(part -> List.of(write(part, writers)).iterator())
+                .collect())
+        .written();
+  }
+
+  private static Parcel write(Iterator<InternalRow> rows, WriterFactory writers) {
+    try (TaskWriter writer = new TaskWriter(writers)) {
+      rows.forEachRemaining(writer::insert);
+      return writer.commit();
+    }
+  }
+}

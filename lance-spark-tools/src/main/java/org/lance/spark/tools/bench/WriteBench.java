@@ -1,0 +1,91 @@
+package org.lance.spark.tools.bench;
+
+import java.io.File;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.lance.spark.tools.EmbeddedSpark;
+
+/** Writes of the scan benchmark's mixed rows. */
+public final class WriteBench {
+  private static final String COPY = "CREATE TABLE %s USING %s AS SELECT * FROM lance.mixed";
+
+  private WriteBench() {}
+
+  static Map<String, Runnable> parts() {
+    Map<String, Runnable> parts = new LinkedHashMap<>();
+    parts.put("bulk", WriteBench::bulk);
+    parts.put("merge", WriteBench::merge);
+    parts.put("memory", WriteBench::memory);
+    return parts;
+  }
+
+  /** Writes so many rows in a JVM of its own, and prints the seconds and the peak memory. */
+  public static void main(String[] arguments) {
+    Dataset<Row> rows = ScanBench.mixedRows(Bench.spark(), Integer.parseInt(arguments[0]));
+    double seconds =
+        Report.seconds(
+            () ->
+                rows.coalesce(Bench.CORES)
+                    .write()
+                    .format("lance")
+                    .save(EmbeddedSpark.temporaryFolder().resolve("t").toString()));
+    System.out.println(seconds + " " + Report.peakMegabytes());
+    System.exit(0);
+  }
+
+  private static void bulk() {
+    ScanBench.makeTables();
+    Report.heading("Copying 10M mixed rows out of a Lance table, warm: " + Arena.OURS_ON_4_2.title);
+    Contest contest =
+        new Contest(
+            3,
+            List.of(
+                List.of(
+                    "DROP TABLE IF EXISTS lance.written", COPY.formatted("lance.written", "lance")),
+                List.of("DROP TABLE IF EXISTS written", COPY.formatted("written", "parquet"))));
+    List<Contest.Score> scores = Arena.OURS_ON_4_2.hold(List.of(), List.of(contest)).get(0);
+    double ours = scores.get(0).seconds();
+    Report.line("to Lance", ours, Report.ratio(ours / scores.get(1).seconds(), "Parquet's time"));
+    Report.line("to Parquet", scores.get(1).seconds(), "");
+  }
+
+  private static void merge() {
+    ScanBench.makeTables();
+    Report.heading("A MERGE that updates a random 1% of 10M mixed rows");
+    SparkSession spark = Bench.spark();
+    spark.sql("DROP TABLE IF EXISTS merged");
+    spark.sql(COPY.formatted("merged", "lance"));
+    File folder = Bench.DATA.resolve("merged.lance").toFile();
+    long before = FileUtils.sizeOfDirectory(folder);
+    double seconds =
+        Report.seconds(
+            () ->
+                spark.sql(
+                    "MERGE INTO merged t USING (SELECT id FROM mixed WHERE pmod(hash(id, 9), 100) ="
+                        + " 0) n ON t.id = n.id WHEN MATCHED THEN UPDATE SET price = price + 1"));
+    Report.line(
+        "first run",
+        seconds,
+        String.format(
+            Locale.ROOT,
+            "writes %.2f%% of the table's bytes",
+            100.0 * (FileUtils.sizeOfDirectory(folder) - before) / before));
+    spark.sql("DROP TABLE merged");
+  }
+
+  private static void memory() {
+    Report.heading("The first write of a JVM with a 512 MB heap, in two tasks");
+    for (int rows : new int[] {2_000_000, 20_000_000}) {
+      double[] printed =
+          ChildProcess.java(
+              "512m", List.of(), System.getProperty("java.class.path"), WriteBench.class, rows);
+      Report.line(rows + " rows", printed[0], "peak " + Math.round(printed[1]) + " MB resident");
+    }
+  }
+}
