@@ -140,10 +140,10 @@ class PartitionedWriteTest extends SparkSuite {
                         List.of("region"),
                         Set.of(new PartitionKey(List.of(new Value.Text(region))))),
                     WrittenFragments.NONE);
-    assertFails(overwrite.apply("c"), "Another writer", "run the write again");
+    assertFails(overwrite.apply("c"), "Another writer", "run the statement again");
     overwrite.apply("a").run();
     assertThat(rows(SUMS)).containsExactly("[b,1,3]", "[c,1,5]", "[null,1,4]");
-    assertFails(overwrite.apply("a"), "conflict");
+    assertFails(overwrite.apply("a"), "deleted or moved some of the same rows");
   }
 
   @Test
