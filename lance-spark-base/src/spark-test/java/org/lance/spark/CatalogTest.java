@@ -8,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.lance.namespace.RestAdapter;
@@ -85,6 +86,13 @@ class CatalogTest extends SparkSuite {
     assertRefused("CREATE TABLE u (other INT)" + location, "has other columns");
     sql("CREATE TABLE u USING lance" + location);
     assertThat(rows("SELECT * FROM u")).containsExactly("[3]");
+    sql("CREATE TABLE lance.own AS SELECT 1 AS id");
+    sql("CREATE TABLE alias LOCATION '%s'", pathOf("own"));
+    sql("RESTORE TABLE alias TO VERSION AS OF 1");
+    sql("DROP TABLE alias");
+    assertThat(rows("SELECT * FROM lance.own")).hasSize(1);
+    sql("DROP TABLE lance.own");
+    assertThat(Path.of(pathOf("own"))).doesNotExist();
     assertRefused("CREATE TABLE w (id INT) LOCATION '" + folder + "-other/w'", "inside its root");
   }
 
@@ -221,7 +229,13 @@ class CatalogTest extends SparkSuite {
     assertRefused("ALTER TABLE t RENAME TO u", "cannot rename");
     assertRefused("ALTER TABLE t SET LOCATION '" + folder + "/u'", "Only CREATE TABLE");
     assertRefused("CREATE TABLE u (id INT) USING parquet", "only Lance tables");
-    assertRefused("CREATE TABLE `a$b` (id INT)", "cannot hold the name");
+    for (String name : List.of("a$b", "o'b", "é")) {
+      assertRefused("CREATE TABLE `" + name + "` (id INT)", "cannot hold the name");
+    }
+    sql("CREATE TABLE `a b-c.d` (id INT)");
+    assertThat(rows("SHOW TABLES")).hasSize(2);
+    sql("DROP TABLE `a b-c.d`");
+    assertThat(rows("SHOW TABLES")).hasSize(1);
     set("spark.sql.catalog.bare", "org.lance.spark.LanceNamespaceSparkCatalog");
     assertRefused("SHOW TABLES IN bare", "Set spark.sql.catalog.bare.root");
   }

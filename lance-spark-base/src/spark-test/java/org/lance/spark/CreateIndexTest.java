@@ -109,6 +109,10 @@ class CreateIndexTest extends SparkSuite {
   void otherStatementsAreLeftToSpark() {
     assertThat(Results.rows(spark.sql("SELECT :a + 1", Map.of("a", 1)))).containsExactly("[2]");
     assertThat(Results.rows(spark.sql("SELECT ? + 1", new Object[] {2}))).containsExactly("[3]");
+    if (!isSpark3()) {
+      sql("CREATE TEMPORARY FUNCTION twice(x INT) RETURNS INT RETURN 2 * x");
+      assertThat(rows("SELECT twice(2)")).containsExactly("[4]");
+    }
     assertThatThrownBy(() -> sql("SELEC 1"))
         .isInstanceOf(ParseException.class)
         .hasMessageContaining("SELEC");

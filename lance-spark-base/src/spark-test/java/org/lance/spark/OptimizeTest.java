@@ -154,6 +154,24 @@ class OptimizeTest extends SparkSuite {
     assertRefused("ALTER TABLE t DROP INDEX j", "has no index j. Its indexes are [i]");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"false", "true"})
+  void aVectorIndexOutlivesTheLastOfItsRows(String stableIds) {
+    docs(stableIds);
+    sql("ALTER TABLE t CREATE INDEX near USING ivf_flat (v)");
+    sql("UPDATE t SET id = id + 0");
+    assertThat(sql("SHOW INDEXES FROM t").first().getLong(4)).as("indexed rows").isZero();
+    sql("ALTER TABLE t OPTIMIZE INDEX near");
+    assertTheIndexServes("l2", id -> true);
+
+    sql("ALTER TABLE t SET TBLPROPERTIES ('b.lance.encoding' = 'blob')");
+    sql("ALTER TABLE t ADD COLUMN b BINARY");
+    sql("DELETE FROM t WHERE id % 2 = 1");
+    sql("OPTIMIZE t");
+    assertThat(rows("SHOW INDEXES FROM t")).containsExactly("[near,[v],ivf_flat,1,300,0,0]");
+    assertTheIndexServes("l2", id -> id % 2 == 0);
+  }
+
   @Test
   void keysStayApartAndMixedFragmentsAreSortedOut() {
     set("spark.sql.sources.v2.bucketing.enabled", true);

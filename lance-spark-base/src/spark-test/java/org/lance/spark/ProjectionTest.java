@@ -14,6 +14,8 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -164,5 +166,15 @@ class ProjectionTest extends SparkSuite {
               }
               batch.setRowCount(BLOBS.size());
             });
+  }
+
+  @Test
+  void wideValuesThatCompressWellComeInSmallBatches() {
+    sql("CREATE TABLE t AS SELECT concat(id, repeat('x', 100000)) AS s FROM range(0, 300, 1, 1)");
+    Dataset<Row> all = sql("SELECT sum(length(s)) FROM t");
+    assertThat(Results.rows(all)).containsExactly("[30000790]");
+    assertThat(Results.metric(all, "numInputBatches")).isGreaterThan(3);
+    assertThat(spark.table("t").queryExecution().optimizedPlan().stats().sizeInBytes().longValue())
+        .isGreaterThan(30_000_000);
   }
 }

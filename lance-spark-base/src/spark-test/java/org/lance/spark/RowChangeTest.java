@@ -1,12 +1,15 @@
 package org.lance.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 import java.util.TimeZone;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF1;
@@ -14,9 +17,16 @@ import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.lance.spark.core.store.RowDeletions;
+import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.WriteSpec;
+import org.lance.spark.core.store.WrittenFragments;
 import org.lance.spark.testing.OtherWriter;
 import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
+import org.lance.spark.write.FragmentJob;
+import org.lance.spark.write.WriteTarget;
 
 class RowChangeTest extends SparkSuite {
   private static final AtomicReference<Runnable> MEANWHILE = new AtomicReference<>();
@@ -159,6 +169,59 @@ class RowChangeTest extends SparkSuite {
         () ->
             runAfter("DELETE FROM t WHERE meanwhile(s) = 'x'", other -> other.addColumn("n", "1")),
         "changed the columns");
+  }
+
+  @Test
+  void aMergeMayAddTheSourcesColumns() {
+    assumeTrue(spark.version().compareTo("4.1") > 0, "Earlier Sparks cannot evolve a schema");
+    sql("CREATE TABLE t AS SELECT 1 AS id");
+    sql(
+        "MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT 1 AS id, 'new' AS s) n ON t.id = n.id"
+            + " WHEN MATCHED THEN UPDATE SET *");
+    assertThat(rows("SELECT * FROM t")).containsExactly("[1,new]");
+  }
+
+  @Test
+  void anAppendFailsIfItsColumnsHaveChanged() {
+    sql("CREATE TABLE t (id INT, salary INT)");
+    try (Snapshot planned = Snapshot.latest(new TableLocation(pathOf("t"), Map.of()))) {
+      WriteTarget target = WriteTarget.appending("t", planned);
+      WrittenFragments written =
+          FragmentJob.run(sql("SELECT 1, 999"), 1, target, WriteSpec.FileLimits.DEFAULT);
+      sql("ALTER TABLE t DROP COLUMN salary");
+      sql("ALTER TABLE t ADD COLUMN age INT");
+      assertFails(() -> target.finish(written, new RowDeletions()), "changed the columns");
+    }
+    assertRefused("ALTER TABLE t ADD COLUMN _ROWADDR BIGINT", "cannot store a column named");
+  }
+
+  @Test
+  void aTaskThatIsRetriedCountsOnce() {
+    spark
+        .udf()
+        .register(
+            "flaky",
+            (UDF1<Long, Long>)
+                id -> {
+                  if (id % 100 == 99 && TaskContext.get().attemptNumber() == 0) {
+                    throw new IllegalStateException("first attempt");
+                  }
+                  return id;
+                },
+            DataTypes.LongType);
+    sql("SELECT flaky(id) AS id FROM range(0, 200, 1, 2)")
+        .writeTo("t")
+        .option("batch_size", 10)
+        .option("max_rows_per_file", 10)
+        .createOrReplace();
+    assertThat(dataFiles().size()).as("files, those of the failed attempts too").isGreaterThan(20);
+
+    sql(
+        "MERGE INTO t USING (SELECT * FROM range(100, 300)) n ON t.id = n.id WHEN MATCHED THEN"
+            + " UPDATE SET id = -flaky(t.id) WHEN NOT MATCHED THEN INSERT (id) VALUES"
+            + " (flaky(n.id))");
+    assertThat(rows("SELECT count(*), count(DISTINCT id), count_if(id < 0) FROM t"))
+        .containsExactly("[300,300,100]");
   }
 
   @Test

@@ -2,6 +2,7 @@ package org.lance.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
@@ -51,6 +52,21 @@ class RuntimeFilterTest extends SparkSuite {
     Dataset<Row> unpruned = assertAsSpark("t", JOIN + "'few'");
     assertThat(plannedFactRows(unpruned)).isEqualTo(200_000);
     assertThat(Results.bytesRead(few)).isLessThan(Results.bytesRead(unpruned) / 10);
+  }
+
+  @Test
+  void soDoThoseOfASubqueryAndOfAJoin() {
+    tables("");
+    for (String keys :
+        List.of(
+            "WHERE k IN (SELECT k FROM dim WHERE name = 'few')",
+            "f WHERE EXISTS (SELECT 1 FROM dim d WHERE name = 'few' AND d.k = f.k)",
+            "JOIN (SELECT /*+ BROADCAST */ * FROM (SELECT DISTINCT a.k FROM dim a JOIN dim b"
+                + " ON a.name = b.name WHERE b.k = 500)) USING (k)")) {
+      assertThat(plannedFactRows(assertAsSpark("t", "SELECT noise FROM $t " + keys)))
+          .as(keys)
+          .isEqualTo(2000);
+    }
   }
 
   @Test

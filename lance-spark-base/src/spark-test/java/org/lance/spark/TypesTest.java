@@ -164,6 +164,17 @@ class TypesTest extends SparkSuite {
   }
 
   @Test
+  void anIntervalKeepsItsUnits() {
+    tableAndView(
+        "t",
+        "",
+        "SELECT INTERVAL 1 DAY AS d, array(INTERVAL 3 HOURS) AS l, map(INTERVAL 5 MINUTES, 1) AS"
+            + " m");
+    assertAsSpark(
+        "t", "SELECT typeof(d), CAST(d AS STRING), CAST(l AS STRING), CAST(m AS STRING) FROM $t");
+  }
+
+  @Test
   void whatLanceCannotStoreIsRefusedBeforeAnythingIsWritten() {
     assertRefused(
         "CREATE TABLE t AS SELECT named_struct('i', INTERVAL 1 YEAR) AS s",

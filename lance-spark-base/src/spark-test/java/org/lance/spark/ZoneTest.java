@@ -188,4 +188,11 @@ class ZoneTest extends SparkSuite {
     sql("ALTER TABLE t SET TBLPROPERTIES ('lance.zonemap.columns' = 'v')");
     assertThat(planned("v = 250")).isLessThanOrEqualTo(300);
   }
+
+  @Test
+  void aColumnsNameMayHoldVowelMarks() {
+    sql("CREATE TABLE t PARTITIONED BY (`देश`) AS SELECT id AS `देश` FROM range(2)");
+    assertThat(Results.plan(sql("SELECT * FROM t WHERE `देश` = 1")))
+        .contains("planned: 1 of 2", "1 keys of");
+  }
 }

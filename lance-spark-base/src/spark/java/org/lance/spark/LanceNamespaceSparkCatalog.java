@@ -150,7 +150,8 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
         locate(table).filter(place -> !isPath(table) || Snapshot.exists(place));
     if (location.isPresent() && isPath(table)) {
       Commits.drop(location.get());
-    } else if (location.filter(ExternalTables::isExternal).isPresent()) {
+    } else if (namespaces().canRegister(idOf(table))
+        && location.filter(ExternalTables::isExternal).isPresent()) {
       namespaces().deregister(idOf(table));
     } else if (location.isPresent()) {
       namespaces().drop(idOf(table));

@@ -90,6 +90,8 @@ class KNearestJoinTest extends SparkSuite {
     assertThat(Results.rows(join.join().where("score = 0 AND a.id < b.id").select("a.id", "b.id")))
         .containsExactly("[0,5000]", "[1,5001]", "[2,5002]");
     assertThat(join.recall(10)).isEqualTo(1.0);
+    assertFails(() -> join.join().where(docs.col("id").lt(docs.col("id"))), "MISSING_ATTRIBUTES");
+    assertFails(() -> join.scoreAs("title").join(), "Name the score with scoreAs");
   }
 
   @Test

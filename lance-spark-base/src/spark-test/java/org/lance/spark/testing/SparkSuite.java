@@ -20,7 +20,7 @@ import org.lance.spark.core.store.LanceRuntime;
 public abstract class SparkSuite {
   private static final SparkSession ROOT =
       SparkSession.builder()
-          .master("local[2]")
+          .master("local[2,2]")
           .config("spark.ui.enabled", "false")
           .config("spark.driver.host", "127.0.0.1")
           .config("spark.sql.shuffle.partitions", "2")

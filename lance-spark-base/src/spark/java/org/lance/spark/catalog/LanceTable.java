@@ -1,5 +1,8 @@
 package org.lance.spark.catalog;
 
+import static java.util.stream.Collectors.toSet;
+
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +49,16 @@ public final class LanceTable extends DefinedTable
         SupportsRowLevelOperations,
         TruncatableTable,
         StoredTable {
+  /** By name, since the last is new in Spark 4.1. */
+  private static final Set<String> ABILITIES =
+      Set.of(
+          "BATCH_READ",
+          "BATCH_WRITE",
+          "TRUNCATE",
+          "OVERWRITE_BY_FILTER",
+          "OVERWRITE_DYNAMIC",
+          "AUTOMATIC_SCHEMA_EVOLUTION");
+
   private final TableLocation location;
   private final OptionalLong version;
   private final boolean writable;
@@ -121,12 +134,9 @@ public final class LanceTable extends DefinedTable
   @Override
   public Set<TableCapability> capabilities() {
     return writable
-        ? EnumSet.of(
-            TableCapability.BATCH_READ,
-            TableCapability.BATCH_WRITE,
-            TableCapability.TRUNCATE,
-            TableCapability.OVERWRITE_BY_FILTER,
-            TableCapability.OVERWRITE_DYNAMIC)
+        ? Arrays.stream(TableCapability.values())
+            .filter(capability -> ABILITIES.contains(capability.name()))
+            .collect(toSet())
         : EnumSet.of(TableCapability.BATCH_READ);
   }
 

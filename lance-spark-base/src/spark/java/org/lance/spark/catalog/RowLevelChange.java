@@ -11,6 +11,8 @@ import org.apache.spark.sql.connector.write.SupportsDelta;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.WriteOptions;
+import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.read.LanceScanBuilder;
@@ -28,6 +30,9 @@ final class RowLevelChange implements SupportsDelta {
   private final WriteTarget target;
 
   RowLevelChange(Command command, String name, Snapshot table) {
+    // Spark would take such a column's values for the rows' addresses.
+    ColumnNames.find(SparkSchemas.of(table.schema()), Columns.ROW_ADDRESS)
+        .ifPresent(clash -> Columns.requireStorable(clash.name()));
     this.command = command;
     this.source =
         new ReadTarget(

@@ -4,11 +4,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.lance.spark.config.Timestamps;
+import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Options;
+import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.StatementOptions;
 import org.lance.spark.core.store.TableLocation;
 import org.lance.spark.core.store.Vacuum;
@@ -48,7 +52,14 @@ final class HistoryStatements {
           byTime
               ? History.versionAt(location, Timestamps.parse("TIMESTAMP AS OF", asOf))
               : History.versionNamed(location, asOf);
+      boolean external =
+          table.onLatest(Snapshot::properties).containsKey(TableCatalog.PROP_EXTERNAL);
       long made = History.restore(location, version);
+      // An older version may lack the mark that keeps DROP TABLE from deleting the files.
+      if (external
+          && !table.onLatest(Snapshot::properties).containsKey(TableCatalog.PROP_EXTERNAL)) {
+        Commits.changeProperties(location, Map.of(TableCatalog.PROP_EXTERNAL, "true"), Set.of());
+      }
       table.spark().catalog().refreshTable(table.name());
       return List.of(RowFactory.create(version, made));
     }

@@ -4,7 +4,7 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.lance.spark.convert.MetadataColumns;
+import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.Compactor;
 import org.lance.spark.core.store.Indexes;
 import org.lance.spark.core.store.Snapshot;
@@ -62,7 +62,7 @@ record Optimize(StatementOptions options) implements Statement {
             () ->
                 FragmentJob.run(
                     rows.where(
-                        rows.metadataColumn(MetadataColumns.FRAGMENT_ID)
+                        rows.metadataColumn(Columns.FRAGMENT_ID)
                             .isInCollection(fragments.stream().map(FragmentInfo::id).toList())),
                     fragments.stream().mapToLong(FragmentInfo::liveRows).sum(),
                     WriteTarget.appending(table.name(), latest),

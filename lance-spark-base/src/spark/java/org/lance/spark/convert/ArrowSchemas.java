@@ -34,6 +34,9 @@ import org.lance.spark.core.store.Columns;
 public final class ArrowSchemas {
   public static final String COMMENT = "comment";
 
+  /** The field metadata that holds an interval's units, which Arrow lacks. */
+  static final String INTERVAL = "spark:interval";
+
   /** Lance's native code recurses over a type's levels. */
   private static final int MAX_NESTING = 32;
 
@@ -173,6 +176,16 @@ public final class ArrowSchemas {
                   child("value", map.valueType(), path)));
       return nested(name, new ArrowType.Map(false), List.of(required(entries)));
     }
+    if (type instanceof DayTimeIntervalType interval) {
+      return new Field(
+          name,
+          new FieldType(
+              true,
+              new ArrowType.Duration(TimeUnit.MICROSECOND),
+              null,
+              Map.of(INTERVAL, interval.sql())),
+          List.of());
+    }
     return Field.nullable(
         name,
         leafType(type)
@@ -190,9 +203,7 @@ public final class ArrowSchemas {
     if (type instanceof DecimalType decimal) {
       return Optional.of(new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128));
     }
-    if (type instanceof DayTimeIntervalType) {
-      return Optional.of(new ArrowType.Duration(TimeUnit.MICROSECOND));
-    }
+
     boolean bounded =
         (type instanceof CharType || type instanceof VarcharType)
             && !type.sql().contains("COLLATE");
@@ -221,6 +232,9 @@ public final class ArrowSchemas {
   }
 
   private static Field required(Field field) {
-    return new Field(field.getName(), FieldType.notNullable(field.getType()), field.getChildren());
+    return new Field(
+        field.getName(),
+        new FieldType(false, field.getType(), null, field.getMetadata()),
+        field.getChildren());
   }
 }

@@ -2,21 +2,12 @@ package org.lance.spark.convert;
 
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.arrow.vector.BaseFixedWidthVector;
-import org.apache.arrow.vector.BigIntVector;
-import org.apache.arrow.vector.BitVector;
-import org.apache.arrow.vector.DateDayVector;
 import org.apache.arrow.vector.DecimalVector;
-import org.apache.arrow.vector.DurationVector;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.Float4Vector;
-import org.apache.arrow.vector.Float8Vector;
-import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.LargeVarBinaryVector;
 import org.apache.arrow.vector.LargeVarCharVector;
-import org.apache.arrow.vector.SmallIntVector;
-import org.apache.arrow.vector.TimeStampVector;
-import org.apache.arrow.vector.TinyIntVector;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
@@ -27,6 +18,7 @@ import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.spark.sql.catalyst.expressions.SpecializedGetters;
 import org.apache.spark.sql.types.Decimal;
+import org.lance.spark.convert.FixedWidthWriter.Kind;
 import org.lance.spark.core.store.Columns;
 import org.lance.spark.core.store.HalfFloats;
 
@@ -45,11 +37,8 @@ abstract class ColumnWriter {
   }
 
   private interface Setter {
-    void set(SpecializedGetters from, int ordinal, int slot);
-  }
-
-  private interface BytesSetter {
-    void set(int slot, byte[] bytes);
+    /** Returns about how many bytes the value took. */
+    long set(SpecializedGetters from, int ordinal, int slot);
   }
 
   static ColumnWriter of(FieldVector vector, String column, boolean storesNullStructs) {
@@ -83,98 +72,66 @@ abstract class ColumnWriter {
   }
 
   private static ColumnWriter leaf(FieldVector vector, String column) {
+    // By its field, since the oldest Arrow has no type of vector for it.
     if (HalfFloats.isHalf(vector.getField())) {
-      return halves((BaseFixedWidthVector) vector);
+      return new FixedWidthWriter(vector, Kind.HALF);
+    }
+    if (vector.getField().getType() instanceof ArrowType.Duration duration
+        && duration.getUnit() != TimeUnit.MICROSECOND) {
+      throw unwritable(vector, column);
     }
     return switch (vector.getMinorType()) {
-      case BIT ->
-          fixed(
-              1, (from, i, slot) -> ((BitVector) vector).setSafe(slot, from.getBoolean(i) ? 1 : 0));
-      case TINYINT ->
-          fixed(1, (from, i, slot) -> ((TinyIntVector) vector).setSafe(slot, from.getByte(i)));
-      case SMALLINT ->
-          fixed(2, (from, i, slot) -> ((SmallIntVector) vector).setSafe(slot, from.getShort(i)));
-      case INT -> fixed(4, (from, i, slot) -> ((IntVector) vector).setSafe(slot, from.getInt(i)));
-      case BIGINT ->
-          fixed(8, (from, i, slot) -> ((BigIntVector) vector).setSafe(slot, from.getLong(i)));
-      case FLOAT4 ->
-          fixed(4, (from, i, slot) -> ((Float4Vector) vector).setSafe(slot, from.getFloat(i)));
-      case FLOAT8 ->
-          fixed(8, (from, i, slot) -> ((Float8Vector) vector).setSafe(slot, from.getDouble(i)));
-      case DATEDAY ->
-          fixed(4, (from, i, slot) -> ((DateDayVector) vector).setSafe(slot, from.getInt(i)));
-      case TIMESTAMPMICRO, TIMESTAMPMICROTZ ->
-          fixed(8, (from, i, slot) -> ((TimeStampVector) vector).setSafe(slot, from.getLong(i)));
-      case DURATION -> durations((DurationVector) vector, column);
-      case DECIMAL -> decimals((DecimalVector) vector);
-      case VARCHAR -> bytes(true, ((VarCharVector) vector)::setSafe);
-      case LARGEVARCHAR -> bytes(true, ((LargeVarCharVector) vector)::setSafe);
-      case VARBINARY -> bytes(false, ((VarBinaryVector) vector)::setSafe);
-      case LARGEVARBINARY -> bytes(false, ((LargeVarBinaryVector) vector)::setSafe);
+      case BIT -> new FixedWidthWriter(vector, Kind.BOOLEAN);
+      case TINYINT -> new FixedWidthWriter(vector, Kind.BYTE);
+      case SMALLINT -> new FixedWidthWriter(vector, Kind.SHORT);
+      case INT, DATEDAY -> new FixedWidthWriter(vector, Kind.INT);
+      case BIGINT, TIMESTAMPMICRO, TIMESTAMPMICROTZ, DURATION ->
+          new FixedWidthWriter(vector, Kind.LONG);
+      case FLOAT4 -> new FixedWidthWriter(vector, Kind.FLOAT);
+      case FLOAT8 -> new FixedWidthWriter(vector, Kind.DOUBLE);
+      case DECIMAL -> using((from, i, slot) -> setDecimal((DecimalVector) vector, from, i, slot));
+      case VARCHAR -> new TextWriter((VarCharVector) vector);
+      case LARGEVARCHAR ->
+          using(
+              (from, i, slot) ->
+                  setBytes(
+                      ((LargeVarCharVector) vector)::setSafe,
+                      slot,
+                      Utf8.requireWellFormed(from.getUTF8String(i)).getBytes()));
+      case VARBINARY ->
+          using(
+              (from, i, slot) ->
+                  setBytes(((VarBinaryVector) vector)::setSafe, slot, from.getBinary(i)));
+      case LARGEVARBINARY ->
+          using(
+              (from, i, slot) ->
+                  setBytes(((LargeVarBinaryVector) vector)::setSafe, slot, from.getBinary(i)));
       default -> throw unwritable(vector, column);
     };
   }
 
-  private static ColumnWriter durations(DurationVector vector, String column) {
-    if (((ArrowType.Duration) vector.getField().getType()).getUnit() != TimeUnit.MICROSECOND) {
-      throw unwritable(vector, column);
+  private static long setDecimal(
+      DecimalVector vector, SpecializedGetters from, int ordinal, int slot) {
+    Decimal value = from.getDecimal(ordinal, vector.getPrecision(), vector.getScale());
+    if (vector.getPrecision() <= Decimal.MAX_LONG_DIGITS() && value.scale() == vector.getScale()) {
+      vector.setSafe(slot, value.toUnscaledLong());
+    } else {
+      vector.setSafe(
+          slot, value.toJavaBigDecimal().setScale(vector.getScale(), RoundingMode.HALF_UP));
     }
-    return fixed(8, (from, i, slot) -> vector.setSafe(slot, from.getLong(i)));
+    return DecimalVector.TYPE_WIDTH;
   }
 
-  private static ColumnWriter decimals(DecimalVector vector) {
-    return fixed(
-        16,
-        (from, i, slot) -> {
-          Decimal value = from.getDecimal(i, vector.getPrecision(), vector.getScale());
-          if (vector.getPrecision() <= Decimal.MAX_LONG_DIGITS()
-              && value.scale() == vector.getScale()) {
-            vector.setSafe(slot, value.toUnscaledLong());
-          } else {
-            vector.setSafe(
-                slot, value.toJavaBigDecimal().setScale(vector.getScale(), RoundingMode.HALF_UP));
-          }
-        });
+  private static long setBytes(BiConsumer<Integer, byte[]> setter, int slot, byte[] bytes) {
+    setter.accept(slot, bytes);
+    return Integer.BYTES + (long) bytes.length;
   }
 
-  /** By its buffer, since the vector's class is missing from the oldest Arrow. */
-  private static ColumnWriter halves(BaseFixedWidthVector vector) {
-    return fixed(
-        2,
-        (from, i, slot) -> {
-          vector.setIndexDefined(slot);
-          vector.getDataBuffer().setShort(2L * slot, HalfFloats.fromFloat(from.getFloat(i)));
-        });
-  }
-
-  private static ColumnWriter fixed(int width, Setter setter) {
+  private static ColumnWriter using(Setter setter) {
     return new ColumnWriter() {
       @Override
       long writeValue(SpecializedGetters from, int ordinal, int slot) {
-        setter.set(from, ordinal, slot);
-        return width;
-      }
-
-      @Override
-      long writeNull(int slot) {
-        return width;
-      }
-    };
-  }
-
-  private static ColumnWriter bytes(boolean text, BytesSetter setter) {
-    return new ColumnWriter() {
-      @Override
-      long writeValue(SpecializedGetters from, int ordinal, int slot) {
-        byte[] bytes = text ? from.getUTF8String(ordinal).getBytes() : from.getBinary(ordinal);
-        // Spark's strings may hold any bytes; Lance would store these, and then fail to read them.
-        if (text && !Utf8.isWellFormed(bytes)) {
-          throw new IllegalArgumentException(
-              "A STRING value is not valid UTF-8, which Lance requires. Store such values as"
-                  + " BINARY.");
-        }
-        setter.set(slot, bytes);
-        return Integer.BYTES + (long) bytes.length;
+        return setter.set(from, ordinal, slot);
       }
     };
   }

@@ -11,13 +11,12 @@ import org.lance.spark.core.store.Columns;
 
 /** The columns that a table has without storing them. A stored column hides one of its name. */
 public final class MetadataColumns {
-  public static final String FRAGMENT_ID = "_fragid";
 
   private static final List<Hidden> OF_EVERY_TABLE =
       List.of(
           new Hidden(Columns.ROW_ID, ColumnSource.Kind.VALUES, Columns.ROW_ID),
           new Hidden(Columns.ROW_ADDRESS, ColumnSource.Kind.VALUES, Columns.ROW_ADDRESS),
-          new Hidden(FRAGMENT_ID, ColumnSource.Kind.FRAGMENT_ID, Columns.ROW_ADDRESS));
+          new Hidden(Columns.FRAGMENT_ID, ColumnSource.Kind.FRAGMENT_ID, Columns.ROW_ADDRESS));
 
   private record Hidden(String name, ColumnSource source) implements MetadataColumn {
     Hidden(String name, ColumnSource.Kind kind, String stored) {

@@ -156,8 +156,8 @@ final class NestedWriters {
         throw new IllegalArgumentException(
             "A blob of "
                 + vector.getName()
-                + " is empty, which file format 2.2 cannot tell from NULL. Write NULL, or use"
-                + " file_format_version 2.1.");
+                + " is empty, which file format 2.2 cannot tell from NULL. Write NULL, or keep the"
+                + " blobs in a table with file_format_version 2.1.");
       }
       vector.setIndexDefined(slot);
       return bytes.writeValue(from, ordinal, slot);

@@ -4,12 +4,14 @@ import java.time.Duration;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DayTimeIntervalType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.NumericType;
@@ -51,7 +53,11 @@ public final class SparkSchemas {
           ((ArrowType.Timestamp) type).getTimezone() == null
               ? DataTypes.TimestampNTZType
               : DataTypes.TimestampType;
-      case Duration -> DataTypes.createDayTimeIntervalType();
+      case Duration ->
+          Optional.ofNullable(field.getMetadata().get(ArrowSchemas.INTERVAL))
+              .map(DataType::fromDDL)
+              .filter(DayTimeIntervalType.class::isInstance)
+              .orElse(DataTypes.createDayTimeIntervalType());
       case List, LargeList, FixedSizeList ->
           DataTypes.createArrayType(typeOf(children.get(0)), children.get(0).isNullable());
       case Map -> map(children.get(0).getChildren());

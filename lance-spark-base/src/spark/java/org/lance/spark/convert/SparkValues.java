@@ -43,7 +43,7 @@ public final class SparkValues {
           new Value.Fixed(
               decimal.toJavaBigDecimal().setScale(column.scale(), RoundingMode.UNNECESSARY)));
     }
-    return internal instanceof UTF8String text && Utf8.isWellFormed(text.getBytes())
+    return internal instanceof UTF8String text && Utf8.isWellFormed(text)
         ? Optional.of(new Value.Text(text.toString()))
         : Optional.empty();
   }

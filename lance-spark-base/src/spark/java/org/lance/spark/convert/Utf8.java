@@ -1,19 +1,36 @@
 package org.lance.spark.convert;
 
-import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
+import org.apache.spark.unsafe.Platform;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /** Tells Spark's strings that are text from those that are just bytes. */
 final class Utf8 {
   private Utf8() {}
 
-  static boolean isWellFormed(byte[] bytes) {
-    for (byte each : bytes) {
-      if (each < 0) {
-        return Arrays.equals(
-            bytes, new String(bytes, StandardCharsets.UTF_8).getBytes(StandardCharsets.UTF_8));
-      }
+  static boolean isWellFormed(UTF8String text) {
+    return isAscii(text.getBaseObject(), text.getBaseOffset(), text.numBytes())
+        || text.equals(UTF8String.fromString(text.toString()));
+  }
+
+  /** Spark's strings may hold any bytes; Lance would store these, and then fail to read them. */
+  static UTF8String requireWellFormed(UTF8String text) {
+    if (!isWellFormed(text)) {
+      throw new IllegalArgumentException(
+          "A STRING value is not valid UTF-8, which Lance requires. Store such values as BINARY.");
     }
-    return true;
+    return text;
+  }
+
+  static boolean isAscii(Object base, long start, int length) {
+    long at = start;
+    long end = start + length;
+    long bits = 0;
+    for (; at + Long.BYTES <= end; at += Long.BYTES) {
+      bits |= Platform.getLong(base, at);
+    }
+    for (; at < end; at++) {
+      bits |= Platform.getByte(base, at);
+    }
+    return (bits & 0x8080808080808080L) == 0;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -48,13 +50,14 @@ record FrameJoin(
       throw new IllegalArgumentException(
           "kNearestJoin takes batch DataFrames. For a stream, call it in foreachBatch.");
     }
-    LogicalPlan leftPlan = left.queryExecution().analyzed();
+
     List<Attribute> shown =
         selected
             .map(names -> names.stream().map(name -> column(right, name)).toList())
             .orElse(Scala.toJava(right.queryExecution().analyzed().output()));
+    requireFree(scoreName, shown);
     Attribute vector = vectorColumn(right, vectors.right());
-    List<Expression> leftInputs = new ArrayList<>(List.of(vectorColumn(left, vectors.left())));
+    List<Attribute> leftInputs = new ArrayList<>(List.of(vectorColumn(left, vectors.left())));
     Optional<Attribute> rightKey =
         Optional.ofNullable(keys).map(pair -> column(right, pair.right()));
     if (keys != null) {
@@ -92,29 +95,67 @@ record FrameJoin(
             columns,
             rightKey.map(table::expressionOf).orElse(null));
 
-    List<Attribute> visible =
-        Stream.concat(shown.stream(), Stream.of(JoinSpec.SCORE.withName(scoreName).newInstance()))
-            .toList();
-    List<Attribute> produced =
-        visible.stream().map(column -> column.newInstance().withNullability(true)).toList();
-    List<Alias> aliases =
-        IntStream.range(0, visible.size())
-            .mapToObj(i -> alias(produced.get(i), visible.get(i), leftPlan))
-            .toList();
     return frameOf(
-        new Project(
-            Scala.<NamedExpression>concat(Scala.toJava(leftPlan.output()), aliases),
-            new NearestJoin(leftPlan, Scala.list(leftInputs), Scala.list(produced), spec)));
+        assemble(
+            leftInputs,
+            Stream.concat(
+                    shown.stream(), Stream.of(JoinSpec.SCORE.withName(scoreName).newInstance()))
+                .toList(),
+            spec));
   }
 
   /**
-   * Spark can tell the two copies of a DataFrame apart in a self join only if its new columns come
-   * from aliases. Each keeps the right column's identity where it can, so that right.col() works.
+   * Each column keeps its identity, so that {@code left.col()} and {@code right.col()} work. In a
+   * self join those two would be one, so both get a new identity there, and such a reference fails
+   * rather than mean the wrong side.
    */
-  private static Alias alias(Attribute produced, Attribute shown, LogicalPlan left) {
-    ExprId id = left.outputSet().contains(shown) ? NamedExpression.newExprId() : shown.exprId();
+  private LogicalPlan assemble(List<Attribute> leftInputs, List<Attribute> shown, JoinSpec spec) {
+    LogicalPlan given = left.queryExecution().analyzed();
+    AttributeSet shared =
+        given.outputSet().intersect(AttributeSet.apply(Scala.<Expression>list(shown)));
+    List<Attribute> leftColumns = Scala.toJava(given.output());
+    LogicalPlan renewed =
+        new Project(
+            Scala.list(
+                leftColumns.stream()
+                    .<NamedExpression>map(
+                        column -> shared.contains(column) ? alias(column, column, true) : column)
+                    .toList()),
+            given);
+    List<Attribute> leftOutput = Scala.toJava(renewed.output());
+    List<Attribute> produced =
+        shown.stream().map(column -> column.newInstance().withNullability(true)).toList();
+    // Spark can tell two copies of a DataFrame apart only if its new columns come from aliases.
+    List<Alias> aliases =
+        IntStream.range(0, shown.size())
+            .mapToObj(i -> alias(produced.get(i), shown.get(i), shared.contains(shown.get(i))))
+            .toList();
+    List<Expression> inputs =
+        leftInputs.stream()
+            .<Expression>map(input -> leftOutput.get(leftColumns.indexOf(input)))
+            .toList();
+    return new Project(
+        Scala.<NamedExpression>concat(leftOutput, aliases),
+        new NearestJoin(renewed, Scala.list(inputs), Scala.list(produced), spec));
+  }
+
+  private static Alias alias(Attribute value, Attribute shownAs, boolean newIdentity) {
+    ExprId id = newIdentity ? NamedExpression.newExprId() : shownAs.exprId();
     return new Alias(
-        produced, shown.name(), id, shown.qualifier(), scala.Option.empty(), Scala.list(List.of()));
+        value,
+        shownAs.name(),
+        id,
+        shownAs.qualifier(),
+        scala.Option.empty(),
+        Scala.list(List.of()));
+  }
+
+  private void requireFree(String scoreName, List<Attribute> shown) {
+    if (Stream.concat(Arrays.stream(left.columns()), shown.stream().map(Attribute::name))
+        .anyMatch(name -> ColumnNames.same(name, scoreName))) {
+      throw new IllegalArgumentException(
+          "There is a column named " + scoreName + " already. Name the score with scoreAs().");
+    }
   }
 
   /** Goes to the optimizer directly, so that a cached right side still leads to its table. */

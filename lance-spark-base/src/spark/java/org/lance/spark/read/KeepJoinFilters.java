@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -30,10 +31,15 @@ public final class KeepJoinFilters extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (!conf().dynamicPartitionPruningEnabled() || !plan.containsPattern(TreePattern.JOIN())) {
+    if (!conf().dynamicPartitionPruningEnabled()) {
       return plan;
     }
-    return plan.transformUp(Scala.rewrite(node -> node instanceof Join join ? mark(join) : node));
+    // IN and EXISTS become joins only after their subqueries were optimised, each by itself.
+    LogicalPlan marked =
+        plan instanceof Subquery ? plan.mapChildren(KeepJoinFilters::markFilter) : plan;
+    return marked.containsPattern(TreePattern.JOIN())
+        ? marked.transformUp(Scala.rewrite(node -> node instanceof Join join ? mark(join) : node))
+        : marked;
   }
 
   private static LogicalPlan mark(Join join) {
@@ -50,12 +56,15 @@ public final class KeepJoinFilters extends Rule<LogicalPlan> {
 
   private static LogicalPlan markFilter(LogicalPlan side) {
     if (side instanceof Filter filter && lanceTable(filter.child()).isPresent()) {
+      // One that has a function stays behind as it is.
       return selects(filter.condition())
+              && !filter.condition().containsPattern(TreePattern.SCALA_UDF())
           ? new Filter(new And(filter.condition(), alwaysTrue()), filter.child())
           : side;
     }
     boolean keepsKeys =
         side instanceof Project
+            || side instanceof Join
             || (side instanceof Aggregate groups && groups.groupingExpressions().nonEmpty());
     return keepsKeys ? side.mapChildren(KeepJoinFilters::markFilter) : side;
   }

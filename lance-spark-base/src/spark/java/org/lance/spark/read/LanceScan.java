@@ -96,8 +96,7 @@ final class LanceScan
 
   @Override
   public void filter(Predicate[] predicates) {
-    List<Split> narrowed =
-        RuntimeFilter.apply(List.of(predicates), plan.rows(), unfiltered.splits());
+    List<Split> narrowed = RuntimeFilter.apply(List.of(predicates), plan, unfiltered.splits());
     justFiltered.set(new SplitBatch(narrowed, plan.reader()));
     lastPlanned =
         plan.rows()

@@ -7,7 +7,6 @@ import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.lance.spark.convert.Conditions;
-import org.lance.spark.convert.MetadataColumns;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.predicate.Domain;
@@ -51,15 +50,14 @@ record PushedFilter(Condition condition, List<Predicate> pushed, List<Predicate>
   /** The values of {@code _fragid} that the remaining predicates allow. */
   Domain fragmentIds(Schema stored) {
     if (remaining.isEmpty()
-        || Columns.find(stored, ColumnPath.of(MetadataColumns.FRAGMENT_ID)).isPresent()) {
+        || Columns.find(stored, ColumnPath.of(Columns.FRAGMENT_ID)).isPresent()) {
       return Domain.EVERYTHING;
     }
     Conditions conditions =
         new Conditions(
             new Schema(
                 List.of(
-                    Field.nullable(
-                        MetadataColumns.FRAGMENT_ID, new ArrowType.Int(Integer.SIZE, true)))));
+                    Field.nullable(Columns.FRAGMENT_ID, new ArrowType.Int(Integer.SIZE, true)))));
     return allOf(remaining.stream().map(conditions::translate).toList()) instanceof Condition.In in
         ? in.domain()
         : Domain.EVERYTHING;

@@ -9,7 +9,6 @@ import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SlicePlanner;
 import org.lance.spark.core.store.FilterText;
-import org.lance.spark.core.store.PlannedScan;
 import org.lance.spark.core.store.RowFilter;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotZones;
@@ -23,14 +22,14 @@ final class RuntimeFilter {
   private RuntimeFilter() {}
 
   /** Splits only shrink or go, since Spark has planned on their number and their keys. */
-  static List<Split> apply(List<Predicate> keys, PlannedScan scan, List<Split> splits) {
-    try (Snapshot snapshot = Snapshot.reopen(scan.snapshot())) {
+  static List<Split> apply(List<Predicate> keys, ScanPlan scan, List<Split> splits) {
+    try (Snapshot snapshot = Snapshot.reopen(scan.rows().snapshot())) {
       SnapshotZones zones = new SnapshotZones(snapshot);
       Conditions conditions = new Conditions(snapshot.schema());
       List<Condition> terms =
           keys.stream().map(key -> conditions.translate(key).condition()).toList();
       SlicePlanner planner = new SlicePlanner(Condition.and(terms), zones);
-      RowFilter coarse = coarse(terms, zones, snapshot);
+      RowFilter coarse = coarse(terms, zones, snapshot, scan.indexesAllowed());
       List<Split> narrowed = new ArrayList<>();
       for (Split split : splits) {
         List<FragmentSlices> kept = planner.narrow(split.slices());
@@ -44,7 +43,8 @@ final class RuntimeFilter {
   }
 
   /** Lance skips zones inside a fragment only for a filter that rules them out. */
-  private static RowFilter coarse(List<Condition> terms, SnapshotZones zones, Snapshot snapshot) {
+  private static RowFilter coarse(
+      List<Condition> terms, SnapshotZones zones, Snapshot snapshot, boolean indexesAllowed) {
     Condition coarse =
         Condition.and(
             terms.stream()
@@ -57,7 +57,7 @@ final class RuntimeFilter {
                             : Condition.TRUE)
                 .toList());
     return FilterText.of(coarse, snapshot.schema()).isPresent()
-        ? RowFilter.of(coarse, snapshot, true)
+        ? RowFilter.of(coarse, snapshot, indexesAllowed)
         : RowFilter.NONE;
   }
 }

@@ -31,7 +31,8 @@ record ScanPlan(
     boolean byKey,
     SplitRules splitRules,
     long rowWidth,
-    List<String> prunableColumns) {
+    List<String> prunableColumns,
+    boolean indexesAllowed) {
 
   Optional<Partitioning.Keyed> reportedKeys() {
     return byKey && partitioning instanceof Partitioning.Keyed keyed

@@ -76,7 +76,8 @@ final class ScanPlanner {
         width,
         Settings.SLICES.get() && demand.equals(Demand.ALL)
             ? columns.stream().filter(column -> mapped.contains(ColumnPath.of(column))).toList()
-            : List.of());
+            : List.of(),
+        options.usesScalarIndexes());
   }
 
   private SlicePlan slices(Condition condition, Demand demand) {

@@ -34,6 +34,11 @@ public final class LanceWrite implements DeltaWrite, RequiresDistributionAndOrde
   }
 
   @Override
+  public String toString() {
+    return description();
+  }
+
+  @Override
   public String description() {
     return "LanceWrite " + target.name();
   }

@@ -49,6 +49,15 @@ final class BlockSearch {
     return queries.vector(query);
   }
 
+  /** The query at unit length, unless it has none. */
+  float[] direction(int query) {
+    float[] unit = queries.vector(query).clone();
+    for (int d = 0; d < unit.length && norms[query] > 0; d++) {
+      unit[d] = (float) (unit[d] / norms[query]);
+    }
+    return unit;
+  }
+
   double norm(int query) {
     return norms[query];
   }

@@ -6,14 +6,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * Packed index lists, shared by the tasks of one JVM within a budget of bytes.
  *
  * <p>A join sweeps its lists in order, so evicting the least recently used one would evict each
- * list just before its next use. A segment therefore displaces only other segments' lists, and what
- * does not fit is streamed.
+ * list just before its next use. A join therefore displaces only the lists of segments that it does
+ * not search, and what does not fit is streamed.
  */
 public final class ListCache {
   public static final ListCache SHARED = new ListCache();
@@ -44,14 +45,15 @@ public final class ListCache {
   }
 
   /** Makes room for a list that is not held. The caller must complete or abandon the slot. */
-  synchronized Optional<Slot> reserve(Object segment, int list, long bytes, long budget) {
+  synchronized Optional<Slot> reserve(
+      Object segment, int list, long bytes, long budget, Set<Object> searched) {
     if (find(segment, list).isPresent()) {
       return Optional.empty();
     }
     Iterator<Map.Entry<Object, Map<Integer, Slot>>> oldest = segments.entrySet().iterator();
     while (usedBytes + bytes > budget && oldest.hasNext()) {
       Map.Entry<Object, Map<Integer, Slot>> other = oldest.next();
-      if (!other.getKey().equals(segment)) {
+      if (!searched.contains(other.getKey())) {
         other.getValue().values().forEach(slot -> usedBytes -= slot.bytes());
         oldest.remove();
       }

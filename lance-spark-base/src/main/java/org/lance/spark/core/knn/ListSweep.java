@@ -29,6 +29,7 @@ final class ListSweep {
   }
 
   private final IndexSegment segment;
+  private final Set<Object> searched;
   private final Metric metric;
   private final ListCache cache;
   private final MemoryBudget budget;
@@ -37,11 +38,13 @@ final class ListSweep {
 
   ListSweep(
       IndexSegment segment,
+      Set<Object> searched,
       Metric metric,
       ListCache cache,
       MemoryBudget budget,
       SearchContext context) {
     this.segment = segment;
+    this.searched = searched;
     this.metric = metric;
     this.cache = cache;
     this.budget = budget;
@@ -132,7 +135,7 @@ final class ListSweep {
 
   private boolean claim(int list, Map<Integer, ListCache.Slot> claimed) {
     Optional<ListCache.Slot> slot =
-        cache.reserve(segment.contentKey(), list, bytesOf(list), budget.cacheBytes());
+        cache.reserve(segment.contentKey(), list, bytesOf(list), budget.cacheBytes(), searched);
     slot.ifPresent(reserved -> claimed.put(list, reserved));
     return slot.isPresent();
   }

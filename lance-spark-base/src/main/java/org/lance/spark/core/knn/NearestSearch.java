@@ -1,5 +1,7 @@
 package org.lance.spark.core.knn;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -95,10 +97,15 @@ public final class NearestSearch {
   private void batched(BlockSearch search, int[] queries, IndexShape index, int probes) {
     context.counters().add(Counter.BATCHED_QUERIES, queries.length);
     if (segments.isEmpty()) {
+      Set<Object> searched =
+          table.segments().stream().map(IndexSegment::contentKey).collect(toSet());
       for (IndexSegment segment : table.segments()) {
         segments.add(
             new SegmentSearch(
-                segment, metric, new ListSweep(segment, metric, cache, budget, context), context));
+                segment,
+                metric,
+                new ListSweep(segment, searched, metric, cache, budget, context),
+                context));
       }
     }
     stream(search, queries, table::scanUnindexed, table.unindexedRows());
@@ -123,8 +130,9 @@ public final class NearestSearch {
         context.counters().add(Counter.LISTS_VISITED, probes);
         // Two segments that claim one fragment can both return a row.
         Set<Long> seen = new HashSet<>();
+        // Only L2 depends on the query's length, and Lance may round a short query to 16-bit zeros.
         table.probe(
-            search.vector(query),
+            metric == Metric.L2 ? search.vector(query) : search.direction(query),
             candidates,
             probes,
             request.tuning().breadth(candidates),

@@ -67,10 +67,7 @@ final class SegmentSearch {
   private Neighbours nearestLists(BlockSearch search, int[] queries, int probes) {
     QueryBlock block = new QueryBlock();
     for (int query : queries) {
-      block.add(
-          metric == Metric.COSINE
-              ? scaled(search.vector(query), 1 / search.norm(query))
-              : search.vector(query));
+      block.add(metric == Metric.COSINE ? search.direction(query) : search.vector(query));
     }
     BlockSearch ranking = new BlockSearch(block, Ranking.of(centroidMetric()), probes, context);
     int[] all = block.present();
@@ -94,13 +91,5 @@ final class SegmentSearch {
       }
     }
     return visitors;
-  }
-
-  private static float[] scaled(float[] vector, double factor) {
-    float[] scaled = new float[vector.length];
-    for (int d = 0; d < scaled.length; d++) {
-      scaled[d] = (float) (vector[d] * factor);
-    }
-    return scaled;
   }
 }

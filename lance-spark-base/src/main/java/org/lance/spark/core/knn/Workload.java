@@ -1,8 +1,8 @@
 package org.lance.spark.core.knn;
 
 /**
- * The figures from which the cost of a block is estimated, in microseconds of one core. The
- * constants are rounded from the runs of {@code bin/bench knn}; only their ratios matter.
+ * The figures from which the cost of a block is estimated, in microseconds of one core. Only the
+ * constants' ratios matter; {@code bin/bench knn few} checks the choices that they lead to.
  *
  * @param cachedBytes how much of the index is in the list cache now
  */

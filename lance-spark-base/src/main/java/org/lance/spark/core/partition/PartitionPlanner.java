@@ -62,7 +62,11 @@ public final class PartitionPlanner {
   private static Domain heldBy(FragmentInfo fragment, ColumnZones column) {
     return column
         .of(fragment)
-        .map(known -> Domain.union(known.stream().map(Zone::values).distinct().toList()))
+        .map(
+            known ->
+                known.size() == 1
+                    ? known.get(0).values()
+                    : Domain.union(known.stream().map(Zone::values).toList()))
         .orElse(Domain.EVERYTHING);
   }
 

@@ -40,6 +40,9 @@ public sealed interface Partitioning extends Serializable {
     public Keyed retaining(Collection<String> kept) {
       int[] places =
           IntStream.range(0, columns.size()).filter(i -> kept.contains(columns.get(i))).toArray();
+      if (places.length == columns.size()) {
+        return this;
+      }
       Map<Integer, PartitionKey> narrowed = new HashMap<>();
       keyOfFragment.forEach(
           (fragment, key) ->

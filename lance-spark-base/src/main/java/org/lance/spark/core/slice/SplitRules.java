@@ -27,6 +27,8 @@ public record SplitRules(long rowBytes, int cores, long maxBytes, Cutting cuttin
     NEVER(Long.MAX_VALUE, 1);
 
     private final long minPieceBytes;
+
+    /** Unless there are more cores. */
     private final int maxPieces;
 
     Cutting(long minPieceBytes, int maxPieces) {
@@ -51,9 +53,9 @@ public record SplitRules(long rowBytes, int cores, long maxBytes, Cutting cuttin
     double bytes = (double) rows * rowBytes;
     long pieces =
         Math.min(
-            Math.min(cutting.maxPieces, Math.round(costOf(slices) / taskBytes)),
+            Math.min(Math.max(cutting.maxPieces, cores), Math.round(costOf(slices) / taskBytes)),
             (long) (bytes / Math.min(cutting.minPieceBytes, maxBytes)));
-    return pieces <= 1
+    return pieces <= 1 || cutting == Cutting.NEVER
         ? Stream.of(slices)
         : slices.rows().cut((rows + pieces - 1) / pieces).stream()
             .map(piece -> new FragmentSlices(slices.fragment(), piece));

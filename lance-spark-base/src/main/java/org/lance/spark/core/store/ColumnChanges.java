@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.lance.FragmentMetadata;
 import org.lance.fragment.DataFile;
@@ -35,6 +36,12 @@ public final class ColumnChanges {
                 + column.getName()
                 + ", as it holds a MAP. Use CREATE OR REPLACE TABLE ... AS SELECT.");
       }
+    }
+    if (table.definition().fileVersion().equals("2.0")
+        && columns.stream().anyMatch(column -> column.getType() instanceof ArrowType.Struct)) {
+      throw new IllegalArgumentException(
+          "File format 2.0 cannot store a NULL struct, so no STRUCT column can be added. Use CREATE"
+              + " OR REPLACE TABLE ... AS SELECT.");
     }
     table.run("add columns to", dataset -> dataset.addColumns(columns));
   }

@@ -3,6 +3,7 @@ package org.lance.spark.core.store;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -20,6 +21,7 @@ public final class Columns {
   public static final String ROW_ID = "_rowid";
   public static final String ROW_ADDRESS = "_rowaddr";
 
+  public static final String FRAGMENT_ID = "_fragid";
   public static final String BLOB = "lance-encoding:blob";
   public static final String EXTENSION = "ARROW:extension:name";
 
@@ -28,10 +30,11 @@ public final class Columns {
       Set.of(
           ROW_ID,
           ROW_ADDRESS,
+          FRAGMENT_ID,
           "_rowoffset",
           "_row_created_at_version",
           "_row_last_updated_at_version");
-  private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_]+");
+  private static final Pattern PLAIN = Pattern.compile("[\\p{IsAlphabetic}\\p{N}_]+");
 
   private Columns() {}
 
@@ -94,7 +97,10 @@ public final class Columns {
 
   /** Refuses a top-level name that Lance would store but could not read back by name. */
   public static void requireStorable(String name) {
-    if (name.isEmpty() || name.contains(".") || !isNameable(name) || RESERVED.contains(name)) {
+    if (name.isEmpty()
+        || name.contains(".")
+        || !isNameable(name)
+        || RESERVED.contains(name.toLowerCase(Locale.ROOT))) {
       throw new IllegalArgumentException(
           "Lance cannot store a column named '"
               + name

@@ -32,6 +32,9 @@ public final class Commits {
     // Lance refuses an append of nothing.
     if (!written.fragments.isEmpty()) {
       try (Snapshot snapshot = Snapshot.reopen(base)) {
+        try (Snapshot latest = Snapshot.latest(base.location())) {
+          requireSameColumns(snapshot, latest);
+        }
         commit(snapshot, Append.builder().fragments(written.fragments).build());
       }
     }
@@ -136,6 +139,13 @@ public final class Commits {
                 operation.build()));
   }
 
+  /** Lance would not object, though a new column may have taken a dropped one's number. */
+  static void requireSameColumns(Snapshot read, Snapshot latest) {
+    if (!latest.schema().equals(read.schema()) || !latest.fieldPaths().equals(read.fieldPaths())) {
+      throw conflict(read.id().location(), "changed the columns");
+    }
+  }
+
   static StoreException conflict(TableLocation location, String whatItDid) {
     return new StoreException(
         "Another writer has "
@@ -145,8 +155,9 @@ public final class Commits {
             + ". Nothing was changed; run the statement again.");
   }
 
-  static void commit(Snapshot base, Operation operation) {
-    base.call(
+  /** Returns the new version. */
+  static long commit(Snapshot base, Operation operation) {
+    return base.call(
         "commit to",
         dataset ->
             execute(

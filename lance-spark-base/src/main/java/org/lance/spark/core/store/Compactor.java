@@ -159,7 +159,9 @@ public final class Compactor {
 
   private static RewriteResult rewrite(SnapshotId id, CompactionTask task) {
     try (Snapshot table = Snapshot.reopen(id)) {
-      return table.call("compact", task::execute);
+      RewriteResult result = table.call("compact", task::execute);
+      ReadBack.requireReadable(id.location(), table.schema(), result.getNewFragments());
+      return result;
     }
   }
 

@@ -52,6 +52,19 @@ public final class FilterText {
     return Optional.of(new FilterText(schema).write(condition)).filter(Term::fits).map(Term::text);
   }
 
+  /** Passes every row, in a form that Lance's optimizer leaves standing. Empty for no columns. */
+  static String anyRowNaming(List<ColumnPath> columns) {
+    return columns.isEmpty()
+        ? ""
+        : join(
+                "AND",
+                columns.stream()
+                    .map(Columns::inFilter)
+                    .map(name -> Term.of("(CAST(" + name + " IS NULL AS INT) < 2)"))
+                    .toList())
+            .text();
+  }
+
   /** Holds a scan of one fragment to some of its physical rows. */
   static String addressRanges(int fragmentId, List<RowRange> ranges) {
     long base = (long) fragmentId << Integer.SIZE;

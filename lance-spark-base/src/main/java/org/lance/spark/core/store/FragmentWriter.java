@@ -40,6 +40,7 @@ public final class FragmentWriter implements AutoCloseable {
           });
 
   private final WriteSpec spec;
+  private final Schema schema;
 
   /** An empty element ends the stream. */
   private final BlockingQueue<Optional<ArrowRecordBatch>> waiting = new ArrayBlockingQueue<>(1);
@@ -49,7 +50,8 @@ public final class FragmentWriter implements AutoCloseable {
 
   public FragmentWriter(WriteSpec spec, Schema schema) {
     this.spec = spec;
-    this.written = CompletableFuture.supplyAsync(() -> writeAll(schema), THREADS);
+    this.schema = schema;
+    this.written = CompletableFuture.supplyAsync(this::writeAll, THREADS);
   }
 
   /** Takes over the batch's buffers. The caller must allocate new ones before it fills the next. */
@@ -65,6 +67,7 @@ public final class FragmentWriter implements AutoCloseable {
 
   public WrittenFragments finish(PartitionKey keyOfTheRows) {
     handOver(Optional.empty());
+    ReadBack.requireReadable(spec.location(), schema, result());
     return new WrittenFragments(result(), Set.of(keyOfTheRows));
   }
 
@@ -99,14 +102,14 @@ public final class FragmentWriter implements AutoCloseable {
     }
   }
 
-  private List<FragmentMetadata> writeAll(Schema schema) {
+  private List<FragmentMetadata> writeAll() {
     BufferAllocator allocator = LanceRuntime.allocator();
     return StoreException.attempt(
         "write to",
         spec.location(),
         () -> {
           try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
-            Data.exportArrayStream(allocator, new WaitingBatches(allocator, schema), stream);
+            Data.exportArrayStream(allocator, new WaitingBatches(allocator), stream);
             return Fragment.write()
                 .datasetUri(spec.location().uri())
                 .data(stream)
@@ -117,11 +120,8 @@ public final class FragmentWriter implements AutoCloseable {
   }
 
   private final class WaitingBatches extends ArrowReader {
-    private final Schema schema;
-
-    WaitingBatches(BufferAllocator allocator, Schema schema) {
+    WaitingBatches(BufferAllocator allocator) {
       super(allocator);
-      this.schema = schema;
     }
 
     @Override

@@ -68,7 +68,7 @@ public record IndexRequest(
               + " but "
               + column
               + " is "
-              + field.getType()
+              + (Columns.isBlob(field) ? "a blob" : field.getType())
               + ".");
     }
     return switch (method) {

@@ -2,19 +2,25 @@ package org.lance.spark.core.store;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.lance.Dataset;
+import org.lance.index.Index;
 import org.lance.index.IndexDescription;
 import org.lance.index.OptimizeOptions;
+import org.lance.operation.CreateIndex;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.slf4j.LoggerFactory;
 
 /** The indexes that a table has. */
 public final class Indexes {
@@ -88,6 +94,33 @@ public final class Indexes {
       try (Snapshot table = Snapshot.latest(location)) {
         extend(table, name);
       }
+    }
+  }
+
+  /**
+   * Lance drops a vector index along with its last fragment. It is put back, so that its training
+   * is not lost and it can be extended. The rows have been committed by now, so a failure here is
+   * only worth a warning.
+   */
+  static void putBackEmptied(Snapshot before, long version) {
+    TableLocation location = before.id().location();
+    try (Snapshot after = Snapshot.open(location, OptionalLong.of(version))) {
+      Set<String> left = after.indexes().stream().map(IndexInfo::name).collect(toSet());
+      List<Index> dropped =
+          before.call("list the indexes of", Dataset::getIndexes).stream()
+              .filter(index -> !left.contains(index.name()))
+              .toList();
+      if (!dropped.isEmpty()) {
+        Commits.commit(
+            after,
+            CreateIndex.builder().withNewIndices(dropped).withRemovedIndices(List.of()).build());
+      }
+    } catch (StoreException e) {
+      LoggerFactory.getLogger(Indexes.class)
+          .warn(
+              "The table at {} may have lost a vector index with its last indexed row. {}",
+              location,
+              e.getMessage());
     }
   }
 

@@ -90,9 +90,6 @@ final class ListFile {
   }
 
   private LanceFileReader open() throws IOException {
-    return LanceFileReader.open(
-        table.uri() + "/_indices/" + segment + "/auxiliary.idx",
-        table.options(),
-        LanceRuntime.allocator());
+    return table.openFile("_indices/" + segment + "/auxiliary.idx");
   }
 }

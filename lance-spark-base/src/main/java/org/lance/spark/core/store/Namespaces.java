@@ -133,6 +133,21 @@ public final class Namespaces {
   /** Reserves a place for a new table. */
   public TableLocation declare(List<String> id) {
     requireStorable(id);
+    // Lance escapes other characters in the folder's name, and then cannot drop it.
+    if (root != null && id.size() == 1 && !id.get(0).matches("[\\w .-]+")) {
+      throw new IllegalArgumentException(
+          "The top namespace of "
+              + catalog
+              + " cannot hold the name "
+              + id.get(0)
+              + ". Use ASCII letters, digits, spaces and _.-, or put the table in a namespace.");
+    }
+    if (describeNamespace(id).isPresent()) {
+      throw new IllegalArgumentException(
+          "There is a namespace named "
+              + String.join(".", id)
+              + ". Choose another name for the table.");
+    }
     return call(
         "declare a table in",
         () -> {
@@ -142,11 +157,15 @@ public final class Namespaces {
         });
   }
 
+  /** Lance looks for a table of a folder's top namespace only among the root's own folders. */
+  public boolean canRegister(List<String> id) {
+    return root == null || id.size() > 1;
+  }
+
   /** Gives a name to a place of the user's choice. A folder takes only places inside itself. */
   public void register(List<String> id, TableLocation place) {
     requireStorable(id);
-    // Lance would register it, and then look for it only among the root's folders.
-    if (root != null && id.size() == 1) {
+    if (!canRegister(id)) {
       throw new IllegalArgumentException(
           "A table in the top namespace of "
               + catalog
@@ -221,7 +240,10 @@ public final class Namespaces {
         });
   }
 
-  /** Lance joins the parts of a name with a dollar, and makes a folder's name of the result. */
+  /**
+   * Lance joins the parts of a name with a dollar, makes a folder's name of the result, and puts it
+   * into filters unquoted.
+   */
   private static boolean isStorable(List<String> id) {
     return id.stream()
         .allMatch(
@@ -230,7 +252,7 @@ public final class Namespaces {
                     && part.chars()
                         .noneMatch(
                             c ->
-                                "$/\\".indexOf(c) >= 0
+                                "$/\\'".indexOf(c) >= 0
                                     || Character.isISOControl(c)
                                     || Character.isSurrogate((char) c)));
   }
@@ -240,7 +262,7 @@ public final class Namespaces {
       throw new IllegalArgumentException(
           "A Lance catalog cannot hold the name "
               + id
-              + ". Choose one without $, slashes, control characters or emoji.");
+              + ". Choose one without $, quotes, slashes, control characters or emoji.");
     }
   }
 

@@ -42,10 +42,12 @@ public final class RowChanges {
       Map<Integer, FragmentMetadata> planned = read.fragmentMetadata();
       for (int attempt = 1; ; attempt++) {
         try (Snapshot latest = Snapshot.latest(base.location())) {
-          if (!latest.schema().equals(read.schema())) {
-            throw Commits.conflict(base.location(), "changed the columns");
+          Commits.requireSameColumns(read, latest);
+          RowChanges changes = new RowChanges(planned, latest);
+          long version = Commits.commit(latest, changes.operation(deleted, written));
+          if (!changes.removed.isEmpty()) {
+            Indexes.putBackEmptied(latest, version);
           }
-          Commits.commit(latest, new RowChanges(planned, latest).operation(deleted, written));
           return;
         } catch (StoreException e) {
           // Such a commit has surely not landed.

@@ -1,10 +1,15 @@
 package org.lance.spark.core.store;
 
+import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -15,12 +20,19 @@ public final class RowWidth {
   private static final long BATCH_BYTES = 8L << 20;
   private static final int MAX_BATCH_ROWS = 8192;
 
-  /** Files are compressed, so a value of no fixed width is taken to be at least this wide. */
   private static final long MIN_VARIABLE_BYTES = 20;
+  private static final int SAMPLED_ROWS = 8;
+
+  private record Key(SnapshotId snapshot, String column) {}
+
+  private static final RecentValues<Key, Long> SAMPLED = new RecentValues<>(1024);
 
   private RowWidth() {}
 
-  /** Columns of no fixed width share whatever the files hold beyond those that have one. */
+  /**
+   * A column of no fixed width gets the larger of two guesses. Its share of the files' bytes misses
+   * what compresses well, and a sample of its values misses the rare large one.
+   */
   public static long of(Snapshot snapshot, Collection<String> columns) {
     long rows = snapshot.fragments().stream().mapToLong(FragmentInfo::physicalRows).sum();
     long unexplained =
@@ -29,18 +41,50 @@ public final class RowWidth {
         Long.BYTES
             * Stream.of(Columns.ROW_ID, Columns.ROW_ADDRESS).filter(columns::contains).count();
     int variable = 0;
-    int variableWanted = 0;
+    List<Field> variableWanted = new ArrayList<>();
     for (Field field : snapshot.schema().getFields()) {
       OptionalLong fixed = fixedWidth(field);
       boolean wanted = columns.contains(field.getName());
       unexplained -= fixed.orElse(0);
       width += wanted ? fixed.orElse(0) : 0;
       variable += fixed.isEmpty() ? 1 : 0;
-      variableWanted += fixed.isEmpty() && wanted ? 1 : 0;
+      if (fixed.isEmpty() && wanted) {
+        variableWanted.add(field);
+      }
     }
-    return Math.max(
-        1,
-        width + variableWanted * Math.max(MIN_VARIABLE_BYTES, unexplained / Math.max(1, variable)));
+    long share = Math.max(MIN_VARIABLE_BYTES, unexplained / Math.max(1, variable));
+    for (Field field : variableWanted) {
+      width +=
+          Math.max(
+              share,
+              SAMPLED.get(
+                  new Key(snapshot.id(), field.getName()), () -> sampledWidth(snapshot, field)));
+    }
+    return Math.max(1, width);
+  }
+
+  private static long sampledWidth(Snapshot snapshot, Field field) {
+    long rows = snapshot.fragments().stream().mapToLong(FragmentInfo::liveRows).sum();
+    if (rows == 0 || !snapshot.hasReliableRowCounts() || Columns.hasBlob(List.of(field))) {
+      return 0;
+    }
+    List<Long> sample =
+        LongStream.range(0, SAMPLED_ROWS)
+            .map(i -> i * rows / SAMPLED_ROWS)
+            .distinct()
+            .boxed()
+            .toList();
+    return snapshot.call(
+        "sample",
+        dataset -> {
+          try (ArrowReader reader = dataset.take(sample, List.of(field.getName()))) {
+            reader.loadNextBatch();
+            return (long) reader.getVectorSchemaRoot().getVector(0).getBufferSize() / sample.size();
+          } catch (IOException | RuntimeException e) {
+            // If the query does read the column, the scan will say what is wrong with it.
+            return 0L;
+          }
+        });
   }
 
   /** The rows of that width that make a batch of a few megabytes. */

@@ -4,6 +4,9 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.predicate.ColumnPath;
 
@@ -35,7 +38,7 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
     return columns.stream().filter(ColumnPath::isNested).toList();
   }
 
-  ScanOptions.Builder options() {
+  ScanOptions.Builder options(Schema schema) {
     List<String> stored = new ArrayList<>(columns.stream().map(Columns::inProjection).toList());
     // Files of format 0.1 cannot be scanned for no column at all, and PrunedStructs needs the ids.
     boolean needsIds = columns.isEmpty() || !fieldsOfStructs().isEmpty();
@@ -47,7 +50,32 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
             .batchSize(batchRows)
             .batchReadahead(BATCHES_READ_AHEAD)
             .collectStats(true);
-    filter.applyTo(scan);
+    (filter.isNone() ? filter : filter.and(readInOnePiece(schema))).applyTo(scan);
     return scan;
+  }
+
+  /**
+   * Under a filter, Lance reads a column's narrow fields first and its wide ones later, and loses a
+   * list's NULLs as it puts them together. It reads whatever the filter names in one piece, so this
+   * names them, and passes every row.
+   */
+  private RowFilter readInOnePiece(Schema schema) {
+    return new RowFilter(
+        FilterText.anyRowNaming(
+            columns.stream()
+                .filter(
+                    column ->
+                        Columns.find(schema, column).filter(ScanSpec::hasListOfStructs).isPresent())
+                .toList()),
+        true);
+  }
+
+  private static boolean hasListOfStructs(Field field) {
+    return field.getChildren().stream()
+        .anyMatch(
+            child ->
+                hasListOfStructs(child)
+                    || (child.getChildren().size() > 1
+                        && !(field.getType() instanceof ArrowType.Struct)));
   }
 }

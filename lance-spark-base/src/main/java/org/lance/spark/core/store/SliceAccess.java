@@ -30,7 +30,7 @@ enum SliceAccess {
               : List.of(new RowRange(ranges.get(0).start(), ranges.get(ranges.size() - 1).end()));
       RowFilter inBounds =
           new RowFilter(FilterText.addressRanges(slices.fragment().id(), bounds), true);
-      return Stream.of(spec.withFilter(inBounds.and(spec.filter())).options());
+      return Stream.of(spec.withFilter(inBounds.and(spec.filter())).options(snapshot.schema()));
     }
   },
 
@@ -51,7 +51,7 @@ enum SliceAccess {
                       liveBefore.applyAsLong(range.start()), liveBefore.applyAsLong(range.end())))
           // To Lance, a limit of 0 can mean no limit.
           .filter(live -> live.length() > 0)
-          .map(live -> spec.options().offset(live.start()).limit(live.length()));
+          .map(live -> spec.options(snapshot.schema()).offset(live.start()).limit(live.length()));
     }
   },
 
@@ -66,7 +66,7 @@ enum SliceAccess {
           .map(
               piece ->
                   spec.withFilter(RowFilter.ofIds(live.idsWithin(piece)).and(spec.filter()))
-                      .options());
+                      .options(snapshot.schema()));
     }
   };
 

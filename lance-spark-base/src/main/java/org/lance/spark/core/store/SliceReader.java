@@ -118,10 +118,8 @@ public final class SliceReader implements AutoCloseable {
     while (!unread.isEmpty() && unread.getFirst().isWhole()) {
       ids.add(unread.removeFirst().fragment().id());
     }
-    return List.of(
-            ids.contains(FragmentInfo.WHOLE_TABLE)
-                ? spec.options()
-                : spec.options().fragmentIds(ids))
+    ScanOptions.Builder scan = spec.options(snapshot.schema());
+    return List.of(ids.contains(FragmentInfo.WHOLE_TABLE) ? scan : scan.fragmentIds(ids))
         .iterator();
   }
 }

@@ -76,9 +76,7 @@ public final class SnapshotZones implements TableZones {
       return ColumnZones.UNKNOWN;
     }
     Map<Integer, List<Zone>> stored = new HashMap<>();
-    for (ZoneStats zone :
-        snapshot.call(
-            "read a zonemap of", dataset -> dataset.getZonemapStats(Columns.inIndexCall(column)))) {
+    for (ZoneStats zone : ZoneFiles.read(snapshot, column)) {
       stored
           .computeIfAbsent(zone.getFragmentId(), id -> new ArrayList<>())
           .add(
@@ -100,7 +98,7 @@ public final class SnapshotZones implements TableZones {
     return Columns.find(schema, column).flatMap(StoredType::of).filter(StoredType::hasZoneBounds);
   }
 
-  /** Of several zonemaps on a column, Lance does not say which one's zones it returns. */
+  /** Of several zonemaps on a column, Lance does not say which one it uses. */
   private Set<Integer> claimed(ColumnPath column) {
     Map<String, Set<Integer>> byIndex = new HashMap<>();
     snapshot.indexesOn(column).stream()

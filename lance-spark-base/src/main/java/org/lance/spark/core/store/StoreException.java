@@ -32,7 +32,15 @@ public final class StoreException extends RuntimeException {
 
   static StoreException of(String action, TableLocation table, Exception cause) {
     return new StoreException(
-        "Cannot " + action + " the Lance table at " + table + ": " + causeOf(cause), cause);
+        "Cannot "
+            + action
+            + " the Lance table at "
+            + table
+            + ": "
+            + (causeOf(cause).contains("Offset overflow")
+                ? "one batch of a column is over 2 GB. Lower the read option batch_size."
+                : causeOf(cause)),
+        cause);
   }
 
   /** Lance has no exception of its own for a commit that another came before. */

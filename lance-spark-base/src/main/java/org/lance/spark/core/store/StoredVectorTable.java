@@ -107,7 +107,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
         new NativeScan(
             snapshot,
             vectors(plan.filter())
-                .options()
+                .options(snapshot.schema())
                 .collectStats(false)
                 .nearest(nearest)
                 .prefilter(true)

@@ -1,5 +1,6 @@
 package org.lance.spark.core.store;
 
+import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -7,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.lance.ReadOptions;
+import org.lance.file.LanceFileReader;
 
 /**
  * Where a table is, and how to open it. The options may hold secrets, so they are never printed.
@@ -50,6 +52,11 @@ public record TableLocation(String uri, Map<String, String> options) implements 
     return Optional.of(uri.replaceFirst("^file:/+", "/"))
         .filter(path -> path.startsWith(prefix))
         .map(path -> path.substring(prefix.length()));
+  }
+
+  /** Opens a file of data or of an index, by its path inside the table. */
+  LanceFileReader openFile(String path) throws IOException {
+    return LanceFileReader.open(uri + "/" + path, options, LanceRuntime.allocator());
   }
 
   ReadOptions.Builder readOptions() {

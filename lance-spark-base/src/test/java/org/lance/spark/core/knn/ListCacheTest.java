@@ -2,6 +2,7 @@ package org.lance.spark.core.knn;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ListCacheTest {
@@ -9,18 +10,19 @@ class ListCacheTest {
 
   @Test
   void aSegmentDisplacesOthersButNeverItself() {
-    assertThat(cache.reserve("old", 0, 60, 100)).isPresent();
-    assertThat(cache.reserve("new", 0, 60, 100)).isPresent();
-    assertThat(cache.reserve("new", 1, 60, 100)).isEmpty();
+    assertThat(cache.reserve("old", 0, 60, 100, Set.of("old"))).isPresent();
+    assertThat(cache.reserve("new", 0, 60, 100, Set.of("new"))).isPresent();
+    assertThat(cache.reserve("new", 1, 60, 100, Set.of("new"))).isEmpty();
+    assertThat(cache.reserve("sibling", 0, 60, 100, Set.of("new", "sibling"))).isEmpty();
     assertThat(cache.find("old", 0)).isEmpty();
     assertThat(cache.usedBytes()).isEqualTo(60);
   }
 
   @Test
   void aListThatWasNotLoadedIsFreeForAnotherTask() {
-    ListCache.Slot slot = cache.reserve("segment", 0, 60, 100).orElseThrow();
-    assertThat(cache.reserve("segment", 0, 1, 100)).isEmpty();
+    ListCache.Slot slot = cache.reserve("segment", 0, 60, 100, Set.of("segment")).orElseThrow();
+    assertThat(cache.reserve("segment", 0, 1, 100, Set.of("segment"))).isEmpty();
     cache.abandonIfEmpty("segment", 0, slot);
-    assertThat(cache.reserve("segment", 0, 100, 100)).isPresent();
+    assertThat(cache.reserve("segment", 0, 100, 100, Set.of("segment"))).isPresent();
   }
 }

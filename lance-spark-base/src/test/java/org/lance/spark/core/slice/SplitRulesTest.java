@@ -32,7 +32,8 @@ class SplitRulesTest {
   void oneHugeFragmentIsCutAsFarAsThatPays() {
     assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.FREE)).hasSize(16);
     assertThat(split(fragments(1, 100_000_000), SplitRules.Cutting.FREE)).hasSize(80);
-    assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.COSTLY)).hasSize(8);
+    assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.COSTLY)).hasSize(16);
+    assertThat(split(fragments(1, 100_000_000), SplitRules.Cutting.COSTLY)).hasSize(16);
     assertThat(split(fragments(1, 20_000), SplitRules.Cutting.COSTLY)).hasSize(1);
     assertThat(split(fragments(1, 10_000_000), SplitRules.Cutting.NEVER)).hasSize(1);
   }

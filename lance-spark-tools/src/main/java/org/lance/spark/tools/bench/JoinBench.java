@@ -177,7 +177,7 @@ final class JoinBench {
   private static void planning() {
     Report.heading("Planning a self join on two keys, from the SQL text to the grouped splits");
     Bench.spark().conf().set("spark.sql.autoBroadcastJoinThreshold", -1);
-    for (int keys : new int[] {100, 10_000}) {
+    for (int keys : new int[] {100, 1000, 10_000}) {
       String table = "keys_" + keys;
       Bench.once(
           table,
