@@ -99,8 +99,9 @@ class NestedNullsTest extends SparkSuite {
   @Test
   void whatLanceCouldNotReadBackIsNeverCommitted() {
     String sparse =
-        "SELECT id, CASE WHEN id = 0 THEN named_struct('a', array('x', 'xx', 'xx', NULL, NULL, 'xx', 'xx', 'xx'), 'b', true) WHEN id % 2 = 1"
-            + " THEN named_struct('a', array(), 'b', true) END AS c FROM ";
+        "SELECT id, CASE WHEN id = 0 THEN named_struct('a', array('x', 'xx', 'xx', NULL, NULL,"
+            + " 'xx', 'xx', 'xx'), 'b', true) WHEN id % 2 = 1 THEN named_struct('a', array(), 'b',"
+            + " true) END AS c FROM ";
     assertRefused(
         "CREATE TABLE t AS " + sparse + "range(0, 300, 1, 1)", UNREADABLE, "a struct of NULLs");
 

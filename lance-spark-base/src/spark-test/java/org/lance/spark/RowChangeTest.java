@@ -211,8 +211,8 @@ class RowChangeTest extends SparkSuite {
             DataTypes.LongType);
     sql("SELECT flaky(id) AS id FROM range(0, 200, 1, 2)")
         .writeTo("t")
-        .option("batch_size", 10)
-        .option("max_rows_per_file", 10)
+        .option("batch_size", "10")
+        .option("max_rows_per_file", "10")
         .createOrReplace();
     assertThat(dataFiles().size()).as("files, those of the failed attempts too").isGreaterThan(20);
 

@@ -86,7 +86,9 @@ final class ZoneFiles {
       case Bool -> (Boolean) values.getObject(row);
       case Utf8, LargeUtf8 -> values.getObject(row).toString();
       case Date, Timestamp ->
-          values instanceof DateDayVector days ? (long) days.get(row) : NativeScan.idAt(values, row);
+          values instanceof DateDayVector days
+              ? (long) days.get(row)
+              : NativeScan.idAt(values, row);
       default -> throw new IllegalStateException("Zones of " + values.getField().getType());
     };
   }
