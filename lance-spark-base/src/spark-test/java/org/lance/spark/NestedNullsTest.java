@@ -24,9 +24,13 @@ import org.lance.spark.testing.SparkSuite;
  * For a long run, pass {@code -Dlance.test.types=100}.
  */
 class NestedNullsTest extends SparkSuite {
-  private static final String UNREADABLE = "cannot read back what it has written of the column c";
+  private static final String MISREAD = "Lance would read that back wrongly";
+  private static final double[] SHARES = {0, 0.2, 0.93};
 
   private Random random = new Random(0);
+  private double[] nullShares = {0.2, 0.2, 0.2, 0.2};
+  private double[] emptyShares = {0.2, 0.2, 0.2, 0.2};
+  private int padding;
 
   static Stream<String> types() {
     Random shapes = new Random(1);
@@ -53,35 +57,33 @@ class NestedNullsTest extends SparkSuite {
     };
   }
 
-  private Object value(DataType type) {
-    if (random.nextInt(4) == 0) {
+  private Object value(DataType type, int depth) {
+    if (random.nextDouble() < nullShares[depth]) {
       return null;
     }
+    int size = random.nextDouble() < emptyShares[depth] ? 0 : 1 + random.nextInt(3);
     if (type instanceof ArrayType array) {
-      return Stream.generate(() -> value(array.elementType())).limit(random.nextInt(3)).toList();
+      return Stream.generate(() -> value(array.elementType(), depth + 1)).limit(size).toList();
     }
     if (type instanceof MapType map) {
-      return random.nextBoolean() ? Map.of() : Collections.singletonMap(1, value(map.valueType()));
+      return size == 0 ? Map.of() : Collections.singletonMap(1, value(map.valueType(), depth + 1));
     }
     if (type instanceof StructType struct) {
       return RowFactory.create(
-          Arrays.stream(struct.fields()).map(field -> value(field.dataType())).toArray());
+          Arrays.stream(struct.fields())
+              .map(field -> value(field.dataType(), depth + 1))
+              .toArray());
     }
-    return type.equals(DataTypes.IntegerType) ? random.nextInt(9) : "s" + random.nextInt(9);
+    return type.equals(DataTypes.IntegerType)
+        ? random.nextInt(999)
+        : "s".repeat(padding) + random.nextInt(999);
   }
 
   @ParameterizedTest
   @MethodSource("types")
   void filteredReadsUpdatesAndCompactionKeepEveryNull(String type) {
     random = new Random(type.hashCode());
-    StructType schema = StructType.fromDDL("id INT, c " + type);
-    spark
-        .createDataFrame(
-            IntStream.range(0, 200)
-                .mapToObj(id -> RowFactory.create(id, value(schema.apply("c").dataType())))
-                .toList(),
-            schema)
-        .createOrReplaceTempView("source");
+    source(type);
     tableAndView(
         "t", "'enable_stable_row_ids' = '" + random.nextBoolean() + "'", "SELECT * FROM source");
     String query = "SELECT id, to_json(struct(c)) FROM $t ";
@@ -96,18 +98,53 @@ class NestedNullsTest extends SparkSuite {
     assertAsSpark("t", query);
   }
 
-  @Test
-  void whatLanceCouldNotReadBackIsNeverCommitted() {
-    String sparse =
-        "SELECT id, CASE WHEN id = 0 THEN named_struct('a', array('x', 'xx', 'xx', NULL, NULL,"
-            + " 'xx', 'xx', 'xx'), 'b', true) WHEN id % 2 = 1 THEN named_struct('a', array(), 'b',"
-            + " true) END AS c FROM ";
-    assertRefused(
-        "CREATE TABLE t AS " + sparse + "range(0, 300, 1, 1)", UNREADABLE, "a struct of NULLs");
+  @ParameterizedTest
+  @MethodSource("types")
+  void sparseAndWideValuesComeBackWholeOrAreRefused(String type) {
+    random = new Random(type.hashCode());
+    for (int round = 0; round < 4; round++) {
+      // A level of nesting is never NULL, or sometimes, or nearly always; and likewise empty.
+      nullShares = random.ints(8, 0, 3).mapToDouble(i -> SHARES[i]).toArray();
+      emptyShares = random.ints(8, 0, 3).mapToDouble(i -> SHARES[i]).toArray();
+      padding = round % 2 * 300;
+      source(type);
+      try {
+        sql("CREATE OR REPLACE TABLE t AS SELECT * FROM source");
+      } catch (Exception refusal) {
+        assertThat(refusal).hasMessageContaining(MISREAD);
+        continue;
+      }
+      assertThat(rows("SELECT id, to_json(struct(c)) FROM t"))
+          .isEqualTo(rows("SELECT id, to_json(struct(c)) FROM source"));
+    }
+  }
 
-    sql("CREATE TABLE t AS " + sparse + "range(1)");
-    sql("INSERT INTO t " + sparse + "range(1, 300, 1, 1)");
-    assertRefused("OPTIMIZE t", UNREADABLE);
-    assertThat(rows("SELECT count(c) FROM t")).containsExactly("[151]");
+  @Test
+  void whatLanceWouldMisreadIsNeverCommitted() {
+    String sparse =
+        "SELECT id, CASE WHEN id = 0 THEN named_struct('a', array(1, 2, 3)) WHEN id %% 2 = 1 THEN"
+            + " named_struct('a', %s) END AS c FROM range(%s, %s, 1, 1)";
+    assertRefused("CREATE TABLE t AS " + sparse.formatted("NULL", 0, 300), MISREAD, "column c");
+
+    tableAndView("fine", "", sparse.formatted("array()", 0, 300));
+    insert("fine", sparse.formatted("array()", 0, 300));
+    sql("OPTIMIZE fine");
+    assertAsSpark("fine", "SELECT * FROM $t");
+
+    tableAndView("t", "", sparse.formatted("NULL", 0, 1));
+    insert("t", sparse.formatted("NULL", 1, 300));
+    assertRefused("OPTIMIZE t", MISREAD);
+    assertAsSpark("t", "SELECT * FROM $t");
+  }
+
+  private void source(String type) {
+    StructType schema = StructType.fromDDL("id INT, c " + type);
+    spark
+        .createDataFrame(
+            IntStream.range(0, 200)
+                .mapToObj(id -> RowFactory.create(id, value(schema.apply("c").dataType(), 0)))
+                .toList(),
+            schema)
+        .createOrReplaceTempView("source");
   }
 }

@@ -66,8 +66,8 @@ public final class Compactor {
   }
 
   /**
-   * The fragments whose rows the engine must write anew: those of mixed keys and, as Lance's own
-   * compaction fails on blobs or silently empties them, all that a table with blobs wants merged.
+   * The fragments whose rows the engine must write anew: those of mixed keys, and all that need
+   * merging if Lance cannot be left to do it.
    */
   public List<FragmentInfo> toWriteAnew(Snapshot table) {
     WriteSpec.requireWritable(table.id().location(), table.definition());
@@ -76,7 +76,7 @@ public final class Compactor {
         table.fragments().stream()
             .collect(Collectors.partitioningBy(fragment -> keys.keyOf(fragment).isEmpty()));
     List<FragmentInfo> chosen = new ArrayList<>(mixed.getOrDefault(true, List.of()));
-    if (Columns.hasBlob(table.schema().getFields())) {
+    if (!lanceCanMerge(table)) {
       rules.groups(mixed.getOrDefault(false, List.of()), keys::keyOf).forEach(chosen::addAll);
     }
     return chosen;
@@ -101,7 +101,7 @@ public final class Compactor {
    */
   public Counts merge(Snapshot table, Cluster cluster) {
     List<List<FragmentInfo>> groups =
-        Columns.hasBlob(table.schema().getFields()) ? List.of() : groups(table);
+        lanceCanMerge(table) ? groups(table) : List.of();
     if (groups.isEmpty()) {
       return Counts.NONE;
     }
@@ -143,6 +143,12 @@ public final class Compactor {
     }
   }
 
+  /** It fails on blobs or silently empties them, and would bypass {@link NullStructGuard}. */
+  private static boolean lanceCanMerge(Snapshot table) {
+    List<Field> columns = table.schema().getFields();
+    return !Columns.hasBlob(columns) && columns.stream().noneMatch(NullStructGuard::isAtRisk);
+  }
+
   /** An index segment must cover all of a group or none of it. */
   private List<List<FragmentInfo>> groups(Snapshot table) {
     PartitionPlanner keys = new PartitionPlanner(partitionColumns, new SnapshotZones(table));
@@ -159,9 +165,7 @@ public final class Compactor {
 
   private static RewriteResult rewrite(SnapshotId id, CompactionTask task) {
     try (Snapshot table = Snapshot.reopen(id)) {
-      RewriteResult result = table.call("compact", task::execute);
-      ReadBack.requireReadable(id.location(), table.schema(), result.getNewFragments());
-      return result;
+      return table.call("compact", task::execute);
     }
   }
 

@@ -41,6 +41,7 @@ public final class FragmentWriter implements AutoCloseable {
 
   private final WriteSpec spec;
   private final Schema schema;
+  private final NullStructGuard guard;
 
   /** An empty element ends the stream. */
   private final BlockingQueue<Optional<ArrowRecordBatch>> waiting = new ArrayBlockingQueue<>(1);
@@ -51,11 +52,13 @@ public final class FragmentWriter implements AutoCloseable {
   public FragmentWriter(WriteSpec spec, Schema schema) {
     this.spec = spec;
     this.schema = schema;
+    this.guard = new NullStructGuard(schema, spec.limits().rowsPerFile());
     this.written = CompletableFuture.supplyAsync(this::writeAll, THREADS);
   }
 
   /** Takes over the batch's buffers. The caller must allocate new ones before it fills the next. */
   public void write(VectorSchemaRoot batch) {
+    guard.check(batch);
     ArrowRecordBatch buffers = new VectorUnloader(batch).getRecordBatch();
     try {
       handOver(Optional.of(buffers));
@@ -67,7 +70,6 @@ public final class FragmentWriter implements AutoCloseable {
 
   public WrittenFragments finish(PartitionKey keyOfTheRows) {
     handOver(Optional.empty());
-    ReadBack.requireReadable(spec.location(), schema, result());
     return new WrittenFragments(result(), Set.of(keyOfTheRows));
   }
 

@@ -65,7 +65,10 @@ public final class RowWidth {
 
   private static long sampledWidth(Snapshot snapshot, Field field) {
     long rows = snapshot.fragments().stream().mapToLong(FragmentInfo::liveRows).sum();
-    if (rows == 0 || !snapshot.hasReliableRowCounts() || Columns.hasBlob(List.of(field))) {
+    if (rows == 0
+        || !snapshot.hasReliableRowCounts()
+        || Columns.hasBlob(List.of(field))
+        || NullStructGuard.isAtRisk(field)) {
       return 0;
     }
     List<Long> sample =
