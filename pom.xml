@@ -40,6 +40,7 @@
          it, and runs in the core's tests and in those that start a JVM of their own. -->
     <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
     <test.forks>2</test.forks>
+    <bundle.jar>${project.build.directory}/${project.build.finalName}-bundle.jar</bundle.jar>
   </properties>
 
   <dependencyManagement>
@@ -152,6 +153,37 @@
             </environmentVariables>
           </configuration>
         </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals><goal>jar-no-fork</goal></goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <quiet>true</quiet>
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <!-- The public surface. -->
+            <sourceFileIncludes>
+              <include>org/lance/spark/*.java</include>
+              <include>org/lance/spark/knn/*.java</include>
+              <include>**/*SessionExtensions.java</include>
+            </sourceFileIncludes>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals><goal>jar</goal></goals>
+            </execution>
+          </executions>
+        </plugin>
 
         <!-- The four below make a module a connector: it names them, and gets the shared sources,
              a bundle, and the test that submits the bundle to a cluster. -->
@@ -166,7 +198,10 @@
               <configuration>
                 <sources><source>${shared.sources}/spark/java</source></sources>
                 <resources>
-                  <resource><directory>${shared.sources}/spark/resources</directory></resource>
+                  <resource>
+                    <directory>${shared.sources}/spark/resources</directory>
+                    <filtering>true</filtering>
+                  </resource>
                 </resources>
               </configuration>
             </execution>
@@ -221,6 +256,11 @@
                     </includes>
                   </filter>
                   <filter>
+                    <!-- Only its models are used: the REST client that lance-core calls is native. -->
+                    <artifact>org.lance:lance-namespace-apache-client</artifact>
+                    <includes><include>org/lance/namespace/model/**</include></includes>
+                  </filter>
+                  <filter>
                     <artifact>*:*</artifact>
                     <excludes>
                       <exclude>**/module-info.class</exclude>
@@ -229,6 +269,8 @@
                       <exclude>META-INF/maven/**</exclude>
                       <exclude>META-INF/proguard/**</exclude>
                       <exclude>arrow-git.properties</exclude>
+                      <exclude>arrow_cdata_jni/x86_64/*.dll</exclude>
+                      <exclude>arrow_cdata_jni/x86_64/*.dylib</exclude>
                     </excludes>
                   </filter>
                 </filters>
@@ -239,12 +281,19 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
+          <configuration>
+            <environmentVariables>
+              <LANCE_LOG>error</LANCE_LOG>
+              <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            </environmentVariables>
+          </configuration>
           <executions>
             <execution>
               <goals><goal>integration-test</goal><goal>verify</goal></goals>
               <configuration>
                 <systemPropertyVariables>
-                  <lance.test.bundle>${project.build.directory}/${project.build.finalName}-bundle.jar</lance.test.bundle>
+                  <lance.test.bundle>${bundle.jar}</lance.test.bundle>
                   <lance.test.scala>${scala.binary.version}</lance.test.scala>
                 </systemPropertyVariables>
               </configuration>
@@ -301,4 +350,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Builds the bundles, and runs the acceptance tests in place of the others. See .ci/acceptance. -->
+    <profile>
+      <id>acceptance</id>
+      <modules><module>lance-spark-acceptance</module></modules>
+      <properties><skipTests>true</skipTests></properties>
+    </profile>
+  </profiles>
 </project>

@@ -22,6 +22,11 @@
       <groupId>dev.lancespark</groupId>
       <artifactId>lance-spark-base</artifactId>
     </dependency>
+    <!-- Named here, or a project that depends on this one would get the core's older version. -->
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+    </dependency>
     <!-- The only source of arrow-vector and arrow-memory-netty, so tests run on Spark's own. -->
     <dependency>
       <groupId>org.apache.spark</groupId>
@@ -45,6 +50,8 @@
       <plugin><artifactId>maven-dependency-plugin</artifactId></plugin>
       <plugin><artifactId>maven-shade-plugin</artifactId></plugin>
       <plugin><artifactId>maven-failsafe-plugin</artifactId></plugin>
+      <plugin><artifactId>maven-source-plugin</artifactId></plugin>
+      <plugin><artifactId>maven-javadoc-plugin</artifactId></plugin>
     </plugins>
   </build>
 </project>

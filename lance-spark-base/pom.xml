@@ -119,6 +119,14 @@
           </execution>
         </executions>
       </plugin>
+      <plugin><artifactId>maven-source-plugin</artifactId></plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <sourceFileIncludes combine.self="override"><include>**/*.java</include></sourceFileIncludes>
+          <sourceFileExcludes><exclude>**/SimdKernel.java</exclude></sourceFileExcludes>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -1,5 +1,6 @@
 package org.lance.spark;
 
+import org.apache.spark.sql.SparkSession;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -67,6 +68,30 @@ class CatalogTest extends SparkSuite {
     } finally {
       server.stop(0);
     }
+  }
+
+  @Test
+  void aTableThatWasSavedIntoTheRootCanBeDropped() {
+    spark.range(3).write().format("lance").save(pathOf("saved"));
+    sql("DROP TABLE saved");
+    assertThat(folder.resolve("saved.lance")).doesNotExist();
+  }
+
+  @Test
+  void twoSessionsKeepTheirCatalogsApart() {
+    SparkSession other = spark.newSession();
+    other.conf().set("spark.sql.catalog.lance", LanceNamespaceSparkCatalog.class.getName());
+    other.conf().set("spark.sql.catalog.lance.root", folder.resolve("other").toString());
+    other.conf().set("spark.lance.slices.enabled", false);
+    String create = "CREATE TABLE lance.t TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS VALUES (%s) v(id)";
+    sql(create, 1);
+    other.sql(create.formatted(2));
+    String query = "SELECT * FROM lance.t WHERE id = 2";
+
+    assertThat(Results.rows(other.sql(query))).containsExactly("[2]");
+    assertThat(Results.plan(other.sql(query))).contains("slices.enabled is false");
+    assertThat(rows(query)).isEmpty();
+    assertThat(Results.plannedRows(sql(query))).isZero();
   }
 
   @Test

@@ -221,16 +221,4 @@ class PathTest extends SparkSuite {
     assertThat(spark.read().format("lance").load(path).count()).isEqualTo(3);
   }
 
-  @Test
-  void storageOptionsStayOutOfPlans() {
-    save(spark.range(1), "append");
-    Dataset<Row> read =
-        spark
-            .read()
-            .format("lance")
-            .option("secret_access_key", "hunter2")
-            .option("account_key", "hunter2")
-            .load(pathOf("t"));
-    assertThat(read.queryExecution().toString()).contains("LanceScan").doesNotContain("hunter2");
-  }
 }

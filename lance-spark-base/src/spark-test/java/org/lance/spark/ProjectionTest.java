@@ -93,8 +93,7 @@ class ProjectionTest extends SparkSuite {
             Results.rows(
                 spark.read().format("lance").load(pathOf("t")).select("_fragid").distinct()))
         .containsExactly("[0]", "[1]");
-    sql("CREATE TABLE own AS SELECT 'mine' AS _fragid");
-    assertThat(rows("SELECT _fragid, _rowid FROM own")).containsExactly("[mine,0]");
+    assertRefused("CREATE TABLE own AS SELECT 'mine' AS _fragid", "'_fragid'. Rename it");
   }
 
   @ParameterizedTest

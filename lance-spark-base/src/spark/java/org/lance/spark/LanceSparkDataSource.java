@@ -1,5 +1,7 @@
 package org.lance.spark;
 
+import org.lance.spark.config.Credentials;
+import org.lance.spark.config.Installation;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -49,6 +51,7 @@ public final class LanceSparkDataSource
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
+    Installation.requireRightBundle();
     loaded = load(options);
     return loaded.schema();
   }
@@ -56,6 +59,8 @@ public final class LanceSparkDataSource
   @Override
   public Table getTable(
       StructType schema, Transform[] partitioning, Map<String, String> properties) {
+    Installation.requireRightBundle();
+    Credentials.hideInPlans();
     LanceTable table = loaded;
     loaded = null;
     return table != null

@@ -1,5 +1,6 @@
 package org.lance.spark.cluster;
 
+import org.lance.spark.testing.StockSpark;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,17 +28,7 @@ import org.lance.spark.testing.Extensions;
  * of ours that is too new for Spark's Arrow.
  */
 class BundleIT {
-  private static final Path BUNDLE = Path.of(System.getProperty("lance.test.bundle"));
-  private static final String EXTENSIONS = Extensions.ALL;
-
   @TempDir Path home;
-
-  private static List<Path> sparkJars() throws IOException {
-    return Arrays.stream(
-            Files.readString(BUNDLE.resolveSibling("spark.classpath")).split(File.pathSeparator))
-        .map(Path::of)
-        .toList();
-  }
 
   private static Set<String> classesIn(Path jar) throws IOException {
     try (JarFile file = new JarFile(jar.toFile())) {
@@ -50,96 +41,40 @@ class BundleIT {
 
   @Test
   void sharesNoClassWithSpark() throws IOException {
-    Set<String> ours = classesIn(BUNDLE);
+    Set<String> ours = classesIn(StockSpark.BUNDLE);
     assertThat(ours)
         .contains("org/lance/Dataset.class", "org/apache/arrow/c/Data.class")
         .noneMatch(name -> name.startsWith("org/apache/spark"));
-    for (Path jar : sparkJars()) {
+    for (Path jar : StockSpark.jars()) {
       assertThat(classesIn(jar).stream().filter(ours::contains)).as(jar.toString()).isEmpty();
     }
   }
 
   @Test
   void isTheWholeInstallation() throws Exception {
-    Path jars = Files.createDirectory(home.resolve("jars"));
-    for (Path jar : sparkJars()) {
-      Files.createSymbolicLink(jars.resolve(jar.getFileName()), jar);
-    }
-    Files.createFile(home.resolve("RELEASE"));
-    Path log = home.resolve("driver.log");
-    ProcessBuilder submit =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "@" + Path.of("../config/jvm.options").toAbsolutePath(),
-                "-cp",
-                jars + "/*",
-                "org.apache.spark.deploy.SparkSubmit",
-                "--master",
-                "local-cluster[1,2,1024]",
-                "--jars",
-                BUNDLE.toString(),
-                "--class",
-                ClusterJob.class.getName(),
-                "--conf",
-                "spark.ui.enabled=false",
-                "--conf",
-                "spark.driver.host=127.0.0.1",
-                "--conf",
-                "spark.task.maxFailures=1",
-                "--conf",
-                "spark.serializer=org.apache.spark.serializer.KryoSerializer",
-                "--conf",
-                "spark.sql.extensions=" + EXTENSIONS,
-                "--conf",
-                "spark.lance.knn.indexedNearestByJoin.enabled=true",
-                "--conf",
-                "spark.sql.catalog.lance=org.lance.spark.LanceNamespaceSparkCatalog",
-                "--conf",
-                "spark.sql.catalog.lance.root=" + home.resolve("tables"),
-                jobJar().toString(),
-                home.resolve("tables").toString())
-            .directory(home.toFile())
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile());
-    submit
-        .environment()
-        .putAll(
-            Map.of(
-                "SPARK_HOME",
-                home.toString(),
-                "SPARK_SCALA_VERSION",
-                System.getProperty("lance.test.scala"),
-                "SPARK_LOCAL_IP",
-                "127.0.0.1",
-                "SPARK_LOCAL_HOSTNAME",
-                "127.0.0.1",
-                "LANCE_LOG",
-                "error"));
-    Process driver = submit.start();
-    try {
-      assertThat(driver.waitFor(4, TimeUnit.MINUTES)).as("finished in time").isTrue();
-    } finally {
-      driver.descendants().forEach(ProcessHandle::destroyForcibly);
-      driver.destroyForcibly();
-    }
-    String output = Files.readString(log);
+    Path tables = home.resolve("tables");
+    List<Object> options = StockSpark.installing(StockSpark.BUNDLE, Extensions.ALL, tables);
+    options.addAll(
+        List.of(
+            "--master", "local-cluster[1,2,1024]",
+            "--conf", "spark.task.maxFailures=1",
+            "--conf", "spark.serializer=org.apache.spark.serializer.KryoSerializer"));
+
+    String output = new StockSpark(home).submit(options, ClusterJob.class, tables);
+
     // The driver and one executor: none has died and been replaced.
     assertThat(output)
         .contains("dataframe join: [4950,s99]", "after changes: [1990,4]", "executors: 2");
     assertThat(output.contains("sql join: [4950] true"))
         .as(output)
-        .isEqualTo(EXTENSIONS.contains("Knn"));
-    assertThat(driver.exitValue()).as(output).isZero();
+        .isEqualTo(Extensions.ALL.contains("Knn"));
   }
 
-  private Path jobJar() throws IOException {
-    Path jar = home.resolve("job.jar");
-    String entry = ClusterJob.class.getName().replace('.', '/') + ".class";
-    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), new Manifest());
-        InputStream in = ClusterJob.class.getResourceAsStream("/" + entry)) {
-      out.putNextEntry(new JarEntry(entry));
-      in.transferTo(out);
-    }
-    return jar;
+  @Test
+  void servesTwoApplicationsOfOneJvmThatEachLoadIt() throws Exception {
+    assertThat(
+            new StockSpark(home)
+                .submit(List.of("--master", "local[2]"), TwoLoadersJob.class, StockSpark.BUNDLE, home))
+        .containsSubsequence("rows: [10,s9]", "rows: [20,s9]", "rows: [30,s9]");
   }
 }

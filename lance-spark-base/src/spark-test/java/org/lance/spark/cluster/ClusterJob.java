@@ -45,6 +45,7 @@ public final class ClusterJob {
     }
     spark.sql("UPDATE lance.docs SET part = 0 WHERE id < 20");
     spark.sql("DELETE FROM lance.docs WHERE id < 10");
+    spark.sql("ALTER TABLE lance.docs OPTIMIZE INDEX i");
     spark.sql("OPTIMIZE lance.docs");
     System.out.println(
         "after changes: "

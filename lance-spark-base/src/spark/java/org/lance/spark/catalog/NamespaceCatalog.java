@@ -1,5 +1,7 @@
 package org.lance.spark.catalog;
 
+import org.lance.spark.config.Credentials;
+import org.lance.spark.config.Installation;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
@@ -30,6 +32,8 @@ public abstract class NamespaceCatalog implements SupportsNamespaces {
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    Installation.requireRightBundle();
+    Credentials.hideInPlans();
     String prefix = "spark.sql.catalog." + catalogName + ".";
     String impl = options.getOrDefault("impl", Namespaces.DIRECTORY);
     if (impl.equals(Namespaces.DIRECTORY) && !options.containsKey("root")) {

@@ -1,5 +1,6 @@
 package org.lance.spark.catalog;
 
+import org.lance.spark.config.Credentials;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,9 +31,6 @@ public final class TableDeclaration {
   private static final Set<String> SPARKS_OWN =
       Set.of(TableCatalog.PROP_PROVIDER, TableCatalog.PROP_OWNER, "table_type");
 
-  private static final Pattern SECRET =
-      Pattern.compile(
-          "(?i)^storage\\.|secret|password|(access|account|sas)[._]?key|(session|sas|bearer|storage)_token|^token$");
 
   private TableDeclaration() {}
 
@@ -104,7 +102,7 @@ public final class TableDeclaration {
                     + name
                     + " out.");
           }
-          if (SECRET.matcher(name).find() && !isProperty(name)) {
+          if (Credentials.isCredential(name) && !isProperty(name)) {
             throw new IllegalArgumentException(
                 "The property "
                     + name

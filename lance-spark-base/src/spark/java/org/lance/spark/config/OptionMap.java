@@ -1,5 +1,6 @@
 package org.lance.spark.config;
 
+import org.lance.spark.core.store.TableLocation;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,7 +27,7 @@ final class OptionMap {
   }
 
   /** Lance's storage options have no common prefix, and it ignores those that it does not know. */
-  Map<String, String> storage() {
+  TableLocation locate(TableLocation table) {
     Map<String, String> storage = new HashMap<>();
     options.forEach(
         (key, value) -> {
@@ -36,6 +37,6 @@ final class OptionMap {
                 value);
           }
         });
-    return storage;
+    return table.withOptions(storage);
   }
 }

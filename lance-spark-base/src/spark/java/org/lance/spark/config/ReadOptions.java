@@ -18,7 +18,7 @@ public final class ReadOptions {
   }
 
   public TableLocation locate(TableLocation table) {
-    return table.withOptions(options.storage());
+    return options.locate(table);
   }
 
   /** The version that the options name by its number, a tag or a time. Empty for the latest. */

@@ -22,7 +22,7 @@ public final class WriteOptions {
   }
 
   public TableLocation locate(TableLocation table) {
-    return table.withOptions(options.storage());
+    return options.locate(table);
   }
 
   public WriteSpec.FileLimits fileLimits() {

@@ -1,5 +1,6 @@
 package org.lance.spark.extensions;
 
+import org.lance.spark.config.Installation;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -18,6 +19,7 @@ public final class LanceSparkSessionExtensions
     extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
+    Installation.requireRightBundle();
     extensions.injectParser(
         (session, parser) -> LanceParser.around(parser, table -> isInLanceCatalog(session, table)));
     extensions.injectPreCBORule(session -> new KeepJoinFilters());

@@ -105,7 +105,7 @@ public final class ColumnChanges {
                     id, UpdateMap.builder().updates(Map.of(key, value)).replace(false).build());
               }
             });
-    Commits.commit(table, UpdateConfig.builder().fieldMetadataUpdates(updates).build());
+    Commit.onto(table, UpdateConfig.builder().fieldMetadataUpdates(updates).build()).send();
   }
 
   private void alter(List<ColumnAlteration> alterations) {

@@ -20,22 +20,21 @@ import org.lance.operation.UpdateConfig;
 import org.lance.operation.UpdateMap;
 import org.lance.spark.core.zone.FragmentInfo;
 
-/** Makes new versions of a table. A commit is not idempotent, so none is ever sent twice. */
+/** Makes new versions of a table. */
 public final class Commits {
-  /** How often Lance may rebase a commit on others that came first and do not conflict. */
-  private static final int REBASES = 20;
-
   private Commits() {}
 
   /** Adds fragments that were written for the schema of {@code base}. */
   public static void append(SnapshotId base, WrittenFragments written) {
     // Lance refuses an append of nothing.
     if (!written.fragments.isEmpty()) {
-      try (Snapshot snapshot = Snapshot.reopen(base)) {
-        try (Snapshot latest = Snapshot.latest(base.location())) {
-          requireSameColumns(snapshot, latest);
-        }
-        commit(snapshot, Append.builder().fragments(written.fragments).build());
+      try (Snapshot latest = Snapshot.latest(base.location());
+          Snapshot earlier = latest.id().equals(base) ? null : Snapshot.reopen(base)) {
+        Snapshot read = earlier == null ? latest : earlier;
+        requireSameColumns(read, latest);
+        Commit.onto(read, Append.builder().fragments(written.fragments).build())
+            .witnessedAfter(latest.id().version(), written::areIn)
+            .send();
       }
     }
   }
@@ -55,7 +54,12 @@ public final class Commits {
     if (Snapshot.exists(location)) {
       throw alreadyExists(location);
     }
-    long version = overwrite(location, 0, table, written);
+    long version;
+    try {
+      version = overwrite(location, 0, table, written);
+    } catch (StoreException e) {
+      throw e.says("Dataset already exists") ? alreadyExists(location) : e;
+    }
     if (version > 1) {
       // Lance cannot be told to refuse an existing table here, so a lost race is undone.
       History.restore(location, version - 1);
@@ -88,11 +92,11 @@ public final class Commits {
     Map<String, @Nullable String> updates = new HashMap<>(set);
     unset.forEach(key -> updates.put(key, null));
     try (Snapshot snapshot = Snapshot.latest(location)) {
-      commit(
+      Commit.onto(
           snapshot,
           UpdateConfig.builder()
               .configUpdates(UpdateMap.builder().updates(updates).replace(false).build())
-              .build());
+              .build()).send();
     }
   }
 
@@ -126,17 +130,16 @@ public final class Commits {
     if (!table.properties().isEmpty()) {
       operation.configUpsertValues(table.properties());
     }
-    return StoreException.attempt(
-        "commit to",
-        location,
-        () ->
-            execute(
+    return new Commit(
+            location,
+            readVersion,
+            operation.build(),
+            () ->
                 new CommitBuilder(location.uri(), allocator)
                     .storageFormat("v" + table.fileVersion().replace('.', '_'))
-                    .useStableRowIds(table.stableRowIds()),
-                location,
-                readVersion,
-                operation.build()));
+                    .useStableRowIds(table.stableRowIds()))
+        .witnessedAfter(readVersion, written::areIn)
+        .send();
   }
 
   /** Lance would not object, though a new column may have taken a dropped one's number. */
@@ -153,25 +156,6 @@ public final class Commits {
             + " since this statement read the Lance table at "
             + location
             + ". Nothing was changed; run the statement again.");
-  }
-
-  /** Returns the new version. */
-  static long commit(Snapshot base, Operation operation) {
-    return base.call(
-        "commit to",
-        dataset ->
-            execute(
-                new CommitBuilder(dataset), base.id().location(), base.id().version(), operation));
-  }
-
-  private static long execute(
-      CommitBuilder commit, TableLocation location, long readVersion, Operation operation) {
-    try (Transaction transaction =
-            new Transaction.Builder().readVersion(readVersion).operation(operation).build();
-        Dataset committed =
-            commit.writeParams(location.options()).maxRetries(REBASES).execute(transaction)) {
-      return committed.version();
-    }
   }
 
   private static StoreException alreadyExists(TableLocation location) {

@@ -80,13 +80,13 @@ public final class IndexBuild {
                 .<Cluster.Task<BuiltSegment>>map(
                     fragments -> () -> buildSegment(request, id, fragments, centroids))
                 .toList());
-    Commits.commit(
+    Commit.onto(
         table,
         CreateIndex.builder()
             .withNewIndices(
                 built.stream().map(segment -> segment.describe(request.name(), id)).toList())
             .withRemovedIndices(replaced)
-            .build());
+            .build()).send();
   }
 
   /** Centroids cross to the tasks as 32-bit floats, which Lance takes only for such a column. */

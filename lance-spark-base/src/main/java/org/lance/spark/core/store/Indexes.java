@@ -111,9 +111,9 @@ public final class Indexes {
               .filter(index -> !left.contains(index.name()))
               .toList();
       if (!dropped.isEmpty()) {
-        Commits.commit(
+        Commit.onto(
             after,
-            CreateIndex.builder().withNewIndices(dropped).withRemovedIndices(List.of()).build());
+            CreateIndex.builder().withNewIndices(dropped).withRemovedIndices(List.of()).build()).send();
       }
     } catch (StoreException e) {
       LoggerFactory.getLogger(Indexes.class)

@@ -1,5 +1,7 @@
 package org.lance.spark.core.store;
 
+import java.util.List;
+import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.slf4j.LoggerFactory;
@@ -9,6 +11,8 @@ import org.slf4j.LoggerFactory;
  * guard below is in place when the native library loads.
  */
 public final class LanceRuntime {
+  private static final Set<List<String>> PLATFORMS =
+      Set.of(List.of("Linux", "amd64"), List.of("Linux", "aarch64"), List.of("Mac OS X", "aarch64"));
   private static final BufferAllocator ALLOCATOR = new RootAllocator();
 
   static {
@@ -18,7 +22,19 @@ public final class LanceRuntime {
   private LanceRuntime() {}
 
   public static BufferAllocator allocator() {
+    requireNativeCode(System.getProperty("os.name"), System.getProperty("os.arch"));
     return ALLOCATOR;
+  }
+
+  static void requireNativeCode(String system, String processor) {
+    if (!PLATFORMS.contains(List.of(system, processor))) {
+      throw new UnsupportedOperationException(
+          "Lance runs on Linux (x86-64 or aarch64) and on macOS with an aarch64 JVM, but not on "
+              + system
+              + " ("
+              + processor
+              + ").");
+    }
   }
 
   /**

@@ -22,6 +22,8 @@ import org.lance.util.Range;
 final class ListFile {
   static final String VECTORS = "flat";
 
+  private static final RecentValues<UUID, Boolean> UNDERSTOOD = new RecentValues<>(256);
+
   private final TableLocation table;
   private final UUID segment;
   private final IvfLayout layout;
@@ -37,15 +39,20 @@ final class ListFile {
     if (layout.centroids().size() != layout.lists() || layout.lists() == 0) {
       return Optional.of("Lance does not report its centroids");
     }
+    if (UNDERSTOOD.find(segment) != null) {
+      return Optional.empty();
+    }
     try (LanceFileReader file = open()) {
       Set<String> columns = file.schema().getFields().stream().map(Field::getName).collect(toSet());
       boolean understood =
           file.numRows() == layout.rows()
               && columns.contains(Columns.ROW_ID)
               && (columns.contains(VECTORS) || !layout.holdsVectors());
-      return understood
-          ? Optional.empty()
-          : Optional.of("its file of lists does not match its statistics");
+      if (!understood) {
+        return Optional.of("its file of lists does not match its statistics");
+      }
+      UNDERSTOOD.put(segment, true);
+      return Optional.empty();
     } catch (Exception e) {
       return Optional.of("its file of lists is missing or of another format");
     }

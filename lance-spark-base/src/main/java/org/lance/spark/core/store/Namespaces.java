@@ -200,7 +200,12 @@ public final class Namespaces {
 
   /** Forgets a table and deletes its files. */
   public void drop(List<String> id) {
-    call("drop a table of", () -> client.dropTable(new DropTableRequest().id(id)));
+    Optional<?> dropped =
+        lookUp(id, "drop a table of", () -> client.dropTable(new DropTableRequest().id(id)));
+    // Lance finds a table that was put in the root by its path, but drops only those that it lists.
+    if (dropped.isEmpty() && !canRegister(id)) {
+      find(id).filter(Snapshot::exists).ifPresent(Commits::drop);
+    }
   }
 
   /** A server may hand out credentials for the table. */

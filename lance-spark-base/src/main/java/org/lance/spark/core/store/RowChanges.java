@@ -44,16 +44,21 @@ public final class RowChanges {
         try (Snapshot latest = Snapshot.latest(base.location())) {
           Commits.requireSameColumns(read, latest);
           RowChanges changes = new RowChanges(planned, latest);
-          long version = Commits.commit(latest, changes.operation(deleted, written));
+          long version = Commit.onto(latest, changes.operation(deleted, written))
+                  .witnessedAfter(latest.id().version(), next -> changes.areIn(next, written))
+                  .send();
           if (!changes.removed.isEmpty()) {
             Indexes.putBackEmptied(latest, version);
           }
           return;
         } catch (StoreException e) {
-          // Such a commit has surely not landed.
-          if (!e.isRetryableConflict() || attempt == ATTEMPTS) {
+          if (!e.isRetryableConflict()) {
             throw e;
           }
+          if (attempt == ATTEMPTS) {
+            throw Commits.conflict(base.location(), "kept changing the same fragments");
+          }
+          Commit.pause(attempt);
         }
       }
     }
@@ -79,6 +84,23 @@ public final class RowChanges {
         .updatedFragments(thinned)
         .newFragments(written.fragments)
         .build();
+  }
+
+  /** Fragments that have gone with none added were deleted, and not moved by a compaction. */
+  private boolean areIn(Snapshot version, WrittenFragments written) {
+    if (!written.fragments.isEmpty()) {
+      return written.areIn(version);
+    }
+    Map<Integer, FragmentMetadata> found = version.fragmentMetadata();
+    if (thinned.isEmpty()) {
+      return present.keySet().containsAll(found.keySet())
+          && removed.stream().noneMatch(id -> found.containsKey(id.intValue()));
+    }
+    FragmentMetadata ours = thinned.get(0);
+    return Optional.ofNullable(found.get(ours.getId()))
+        .map(FragmentMetadata::getDeletionFile)
+        .filter(file -> file.getId() == ours.getDeletionFile().getId())
+        .isPresent();
   }
 
   /** Writes a deletion file. If it grows by less than the offsets, some were deleted already. */

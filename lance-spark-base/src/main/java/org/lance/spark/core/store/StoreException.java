@@ -1,5 +1,6 @@
 package org.lance.spark.core.store;
 
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 
@@ -7,9 +8,29 @@ import java.util.regex.Pattern;
 public final class StoreException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  /** Lance ends its messages with positions in its own Rust source. */
-  private static final Pattern SOURCE_POSITION =
-      Pattern.compile(",? (location: )?/\\S+\\.rs:\\d+:\\d+");
+  /** Positions in Lance's Rust source, and the wrappers that an error gathers on its way out. */
+  private static final Pattern NOISE =
+      Pattern.compile(
+          ",? (location: )?/\\S+\\.rs:\\d+:\\d+|(External|Wrapped) error: "
+              + "|\\[errno \\d+] CDataJniException\\{errno=\\d+, message=|(?<=^\\[errno.{0,4096})}$");
+
+  private record Diagnosis(Pattern symptom, String meaning) {}
+
+  private static final List<Diagnosis> DIAGNOSES =
+      List.of(
+          new Diagnosis(
+              Pattern.compile("Offset overflow"),
+              "one batch of a column is over 2 GB. Lower the read option batch_size."),
+          new Diagnosis(
+              Pattern.compile("Not found: .*/(data|_deletions|_indices)/"),
+              "one of its files is missing. If a VACUUM took this version, run the query again."),
+          new Diagnosis(
+              Pattern.compile(
+                  "failed to fill whole buffer|Invalid range \\d|sufficient data|correct footer"
+                      + "|invalid seek|unsupported index version|(?i)magic|corrupt file"
+                      + "|file size is too small|Range Not Satisfiable"),
+              "one of its files is cut short or damaged. Build a damaged index again; for other"
+                  + " files, RESTORE an earlier version or a backup."));
 
   StoreException(String message) {
     super(message);
@@ -31,24 +52,33 @@ public final class StoreException extends RuntimeException {
   }
 
   static StoreException of(String action, TableLocation table, Exception cause) {
+    String said = causeOf(cause);
     return new StoreException(
         "Cannot "
             + action
             + " the Lance table at "
             + table
             + ": "
-            + (causeOf(cause).contains("Offset overflow")
-                ? "one batch of a column is over 2 GB. Lower the read option batch_size."
-                : causeOf(cause)),
+            + DIAGNOSES.stream()
+                .filter(diagnosis -> diagnosis.symptom.matcher(said).find())
+                .findFirst()
+                .map(diagnosis -> diagnosis.meaning + " Lance says: ")
+                .orElse("")
+            + said,
         cause);
   }
 
-  /** Lance has no exception of its own for a commit that another came before. */
+  /** Lance tells most of its failures apart only by their words. */
+  boolean says(String words) {
+    return String.valueOf(getMessage()).contains(words);
+  }
+
+  /** Another commit came first and changed the same things. This one has not landed. */
   boolean isRetryableConflict() {
-    return String.valueOf(getMessage()).contains("Retryable commit conflict");
+    return says("Retryable commit conflict");
   }
 
   static String causeOf(Exception failure) {
-    return SOURCE_POSITION.matcher(String.valueOf(failure.getMessage())).replaceAll("");
+    return NOISE.matcher(String.valueOf(failure.getMessage())).replaceAll("");
   }
 }

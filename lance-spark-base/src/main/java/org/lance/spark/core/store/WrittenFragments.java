@@ -27,6 +27,18 @@ public final class WrittenFragments implements Serializable {
         parts.stream().flatMap(part -> part.keys.stream()).collect(toSet()));
   }
 
+  /** Whether a version holds them. The names of data files are random, so no other has these. */
+  boolean areIn(Snapshot version) {
+    return !fragments.isEmpty()
+        && version.fragmentMetadata().values().stream()
+            .map(WrittenFragments::firstFile)
+            .anyMatch(firstFile(fragments.get(0))::equals);
+  }
+
+  private static String firstFile(FragmentMetadata fragment) {
+    return fragment.getFiles().get(0).getPath();
+  }
+
   /** The keys of their rows. The rows of an unpartitioned table all have the key of no values. */
   public Set<PartitionKey> keys() {
     return keys;

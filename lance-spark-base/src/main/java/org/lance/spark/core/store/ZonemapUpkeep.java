@@ -24,11 +24,13 @@ public final class ZonemapUpkeep {
 
   public static void refresh(TableLocation table, List<ColumnPath> columns) {
     extend(table, columns);
-    for (ColumnPath column : columns) {
+    List<ColumnPath> behind;
+    try (Snapshot snapshot = Snapshot.latest(table)) {
+      behind = columns.stream().filter(column -> !isCurrent(snapshot, column)).toList();
+    }
+    for (ColumnPath column : behind) {
       try (Snapshot snapshot = Snapshot.latest(table)) {
-        if (!isCurrent(snapshot, column)) {
-          rebuild(snapshot, column);
-        }
+        rebuild(snapshot, column);
       }
     }
   }

@@ -1,5 +1,6 @@
 package org.lance.spark.knn.extensions;
 
+import org.lance.spark.config.Installation;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.lance.spark.join.NearestJoinStrategy;
 import scala.runtime.AbstractFunction1;
@@ -13,6 +14,7 @@ public final class LanceKnnSparkSessionExtensions
     extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
+    Installation.requireRightBundle();
     extensions.injectPlanNormalizationRule(HideNearestByJoin::new);
     extensions.injectOptimizerRule(session -> new PushLeftFilters());
     extensions.injectPreCBORule(DecideNearestJoin::new);
