@@ -124,7 +124,7 @@
         <artifactId>maven-javadoc-plugin</artifactId>
         <configuration>
           <sourceFileIncludes combine.self="override"><include>**/*.java</include></sourceFileIncludes>
-          <sourceFileExcludes><exclude>**/SimdKernel.java</exclude></sourceFileExcludes>
+          <additionalOptions>--add-modules=jdk.incubator.vector</additionalOptions>
         </configuration>
       </plugin>
     </plugins>

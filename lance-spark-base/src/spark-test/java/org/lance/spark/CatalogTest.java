@@ -1,6 +1,5 @@
 package org.lance.spark;
 
-import org.apache.spark.sql.SparkSession;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -11,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.lance.namespace.RestAdapter;
 import org.lance.spark.core.store.LanceRuntime;
@@ -83,7 +83,8 @@ class CatalogTest extends SparkSuite {
     other.conf().set("spark.sql.catalog.lance", LanceNamespaceSparkCatalog.class.getName());
     other.conf().set("spark.sql.catalog.lance.root", folder.resolve("other").toString());
     other.conf().set("spark.lance.slices.enabled", false);
-    String create = "CREATE TABLE lance.t TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS VALUES (%s) v(id)";
+    String create =
+        "CREATE TABLE lance.t TBLPROPERTIES ('lance.zonemap.columns' = 'id') AS VALUES (%s) v(id)";
     sql(create, 1);
     other.sql(create.formatted(2));
     String query = "SELECT * FROM lance.t WHERE id = 2";

@@ -46,14 +46,17 @@ class CredentialsTest extends SparkSuite {
 
   @Test
   void thoseOfASaveAreHidden() throws Throwable {
-    assertThat(shownBy(() -> spark.range(1).write().format("lance").options(OPTIONS).save(pathOf("t"))))
+    assertThat(
+            shownBy(
+                () -> spark.range(1).write().format("lance").options(OPTIONS).save(pathOf("t"))))
         .contains("account_key")
         .doesNotContain("hunter2");
   }
 
   @Test
   void thoseOfANewTableAreHidden() throws Throwable {
-    assertThat(shownBy(() -> spark.range(1).write().format("lance").options(OPTIONS).saveAsTable("t")))
+    assertThat(
+            shownBy(() -> spark.range(1).write().format("lance").options(OPTIONS).saveAsTable("t")))
         .contains("AppendData")
         .doesNotContain("hunter2");
   }

@@ -46,7 +46,8 @@ class DamagedTableTest extends SparkSuite {
   }
 
   private Dataset<Row> nearest(String strategy) {
-    return LanceKnn.kNearestJoin(spark.table("plain_t").where("id = 7").select("v"), spark.table("t"))
+    return LanceKnn.kNearestJoin(
+            spark.table("plain_t").where("id = 7").select("v"), spark.table("t"))
         .on("v", "v")
         .k(1)
         .strategy(strategy)

@@ -1,5 +1,6 @@
 package org.lance.spark;
 
+import java.io.File;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -83,6 +84,20 @@ class HistoryTest extends SparkSuite {
 
     sql("SELECT * FROM t VERSION AS OF 1").drop("nothing").createOrReplaceTempView("past");
     assertRefused("VACUUM past", "not a Lance table");
+  }
+
+  @Test
+  void theFilesOfAFailedWriteWaitForVacuum() {
+    sql("CREATE TABLE f AS SELECT * FROM range(0, 5, 1, 1)");
+    assertRefused("INSERT INTO f SELECT if(id < 9, id, raise_error('late')) FROM range(0, 10, 1, 10)", "late");
+    sql("ALTER TABLE f SET TBLPROPERTIES ('later' = 'true')");
+    File data = new File(pathOf("f"), "data");
+
+    sql("VACUUM f RETAIN 0 HOURS");
+    assertThat(data.list()).hasSizeGreaterThan(1);
+    sql("VACUUM f WITH (before_version = 2, delete_unverified = true)");
+    assertThat(data.list()).hasSize(1);
+    assertThat(rows("SELECT * FROM f")).hasSize(5);
   }
 
   @Test

@@ -220,5 +220,4 @@ class PathTest extends SparkSuite {
     assertThat(Path.of(path, "_versions")).isDirectory();
     assertThat(spark.read().format("lance").load(path).count()).isEqualTo(3);
   }
-
 }

@@ -1,7 +1,5 @@
 package org.lance.spark;
 
-import org.lance.spark.config.Credentials;
-import org.lance.spark.config.Installation;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -28,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalog.LanceTable;
 import org.lance.spark.catalog.PathWrites;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.Credentials;
+import org.lance.spark.config.Installation;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableLocation;

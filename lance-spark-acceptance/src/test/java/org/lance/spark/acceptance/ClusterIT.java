@@ -24,7 +24,8 @@ class ClusterIT {
     Path logs = Files.createDirectory(folder.resolve("logs"));
     String output;
     try (S3Server server = new S3Server(Files.createDirectory(folder.resolve("s3")))) {
-      List<Object> options = StockSpark.installing(StockSpark.BUNDLE, Extensions.ALL, "s3a://tables/root");
+      List<Object> options =
+          StockSpark.installing(StockSpark.BUNDLE, Extensions.ALL, "s3a://tables/root");
       Map<String, Object> settings =
           new HashMap<>(
               Map.of(
@@ -48,11 +49,17 @@ class ClusterIT {
             "merge: [60000,60000,60000]",
             "join: [2000,2000]",
             "speculation: [100000,100000,100000]");
-    assertThat(folder.toFile().list()).contains("die-19000", "die-39000", "die-500", "dawdle-99999");
+    assertThat(folder.toFile().list())
+        .contains("die-19000", "die-39000", "die-500", "dawdle-99999");
     String events = textIn(logs);
-    String executors = textIn(folder.resolve("work-localhost")) + textIn(folder.resolve("work-127.0.0.1"));
+    String executors =
+        textIn(folder.resolve("work-localhost")) + textIn(folder.resolve("work-127.0.0.1"));
     assertThat(
-            Stream.of("\"Speculative\":true", "ExecutorLostFailure", "LanceNearestJoin", "storage.secret_access_key")
+            Stream.of(
+                    "\"Speculative\":true",
+                    "ExecutorLostFailure",
+                    "LanceNearestJoin",
+                    "storage.secret_access_key")
                 .filter(text -> !events.contains(text)))
         .as("missing from the event log")
         .isEmpty();
@@ -64,7 +71,10 @@ class ClusterIT {
   private static String textIn(Path folder) throws IOException {
     StringBuilder text = new StringBuilder();
     try (Stream<Path> files = Files.walk(folder)) {
-      for (Path file : files.filter(path -> path.toFile().isFile() && !path.toString().endsWith(".jar")).toList()) {
+      for (Path file :
+          files
+              .filter(path -> path.toFile().isFile() && !path.toString().endsWith(".jar"))
+              .toList()) {
         text.append(Files.readString(file, StandardCharsets.ISO_8859_1));
       }
     }

@@ -34,7 +34,9 @@ class ContentionIT extends SparkSuite {
           try {
             int choice = mine.isEmpty() ? 0 : random.nextInt(10);
             if (choice < 6) {
-              spark.sql("INSERT INTO t SELECT %s, id, id %% 2 FROM range(%s)".formatted(batch, BATCH_ROWS));
+              spark.sql(
+                  "INSERT INTO t SELECT %s, id, id %% 2 FROM range(%s)"
+                      .formatted(batch, BATCH_ROWS));
               mine.add(batch);
               System.out.println("added " + batch);
             } else if (choice < 9) {
@@ -56,14 +58,20 @@ class ContentionIT extends SparkSuite {
 
   @Test
   void everyAcknowledgedRowIsThereOnce() throws Exception {
-    sql("CREATE TABLE t (batch INT, id BIGINT, k INT) PARTITIONED BY (k) TBLPROPERTIES ('lance.zonemap.columns' = 'batch')");
+    sql(
+        "CREATE TABLE t (batch INT, id BIGINT, k INT) PARTITIONED BY (k) TBLPROPERTIES"
+            + " ('lance.zonemap.columns' = 'batch')");
     List<Child> writers = new ArrayList<>();
     List<String> said = new ArrayList<>();
     int reads = 0;
     try {
       for (int i = 0; i < WRITERS; i++) {
         writers.add(
-            Drivers.start(folder, Map.of("spark.sql.catalog.lance.root", folder.toString()), Writer.class, i));
+            Drivers.start(
+                folder,
+                Map.of("spark.sql.catalog.lance.root", folder.toString()),
+                Writer.class,
+                i));
       }
       for (; writers.stream().anyMatch(Child::isAlive); reads++) {
         wholeBatches();
@@ -84,17 +92,23 @@ class ContentionIT extends SparkSuite {
     assertThat(wholeBatches()).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);
     assertThat(versions).isGreaterThan(WRITERS * STATEMENTS_EACH);
     assertThat(said).contains("optimized");
-    assertThat(failures).allMatch(message -> message.matches("Another writer has .* run the statement again\\."));
+    assertThat(failures)
+        .allMatch(message -> message.matches("Another writer has .* run the statement again\\."));
   }
 
   private List<String> wholeBatches() {
     List<Row> batches =
-        sql("SELECT batch, count(*), count(DISTINCT id) FROM t WHERE batch >= 0 GROUP BY batch").collectAsList();
-    assertThat(batches).allMatch(row -> row.getLong(1) == BATCH_ROWS && row.getLong(2) == BATCH_ROWS);
+        sql("SELECT batch, count(*), count(DISTINCT id) FROM t WHERE batch >= 0 GROUP BY batch")
+            .collectAsList();
+    assertThat(batches)
+        .allMatch(row -> row.getLong(1) == BATCH_ROWS && row.getLong(2) == BATCH_ROWS);
     return batches.stream().map(row -> row.get(0).toString()).toList();
   }
 
   private static List<String> after(String start, List<String> lines) {
-    return lines.stream().filter(line -> line.startsWith(start)).map(line -> line.substring(start.length())).toList();
+    return lines.stream()
+        .filter(line -> line.startsWith(start))
+        .map(line -> line.substring(start.length()))
+        .toList();
   }
 }

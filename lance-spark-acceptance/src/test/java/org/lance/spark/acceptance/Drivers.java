@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +18,12 @@ public final class Drivers {
     List<Object> command = Child.java(Child.JAVA_HOME, System.getProperty("java.class.path"));
     // A heap that is all resident from the start leaves any growth to native memory.
     command.addAll(
-        List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+        List.of(
+            "-Xms1g",
+            "-Xmx1g",
+            "-XX:+AlwaysPreTouch",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1"));
     settings.forEach((key, value) -> command.add("-D" + key + "=" + value));
     command.add(main.getName());
     command.addAll(List.of(arguments));

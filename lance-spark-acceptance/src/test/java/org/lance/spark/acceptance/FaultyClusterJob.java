@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
@@ -75,10 +74,20 @@ public final class FaultyClusterJob {
 
   private static String startCluster() {
     SparkConf conf = new SparkConf().set("spark.master.rest.enabled", "false");
-    String master = Master.startRpcEnvAndEndpoint("127.0.0.1", 0, 0, conf)._1().address().toSparkURL();
+    String master =
+        Master.startRpcEnvAndEndpoint("127.0.0.1", 0, 0, conf)._1().address().toSparkURL();
     for (String host : List.of("127.0.0.1", "localhost")) {
       Worker.startRpcEnvAndEndpoint(
-          host, 0, 0, 1, 1024, new String[] {master}, "work-" + host, Option.empty(), conf, Option.empty());
+          host,
+          0,
+          0,
+          1,
+          1024,
+          new String[] {master},
+          "work-" + host,
+          Option.empty(),
+          conf,
+          Option.empty());
     }
     return master;
   }

@@ -22,6 +22,7 @@ class Java25IT {
             .submit(options, ClusterJob.class, tables);
 
     assertThat(output)
-        .contains("Java version 25", "sql join: [4950] true", "after changes: [1990,4]", "executors: 2");
+        .contains(
+            "Java version 25", "sql join: [4950] true", "after changes: [1990,4]", "executors: 2");
   }
 }

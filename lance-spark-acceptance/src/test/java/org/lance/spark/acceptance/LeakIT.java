@@ -47,17 +47,25 @@ class LeakIT {
 
   @Test
   void heapNativeMemoryThreadsAndFilesStayFlat(@TempDir Path folder) throws Exception {
+    // Left alone, Spark's own pools of threads and its history for the UI would grow all along.
     Map<String, String> settings =
         Map.of(
             "spark.sql.catalog.lance.root", folder.toString(),
             "spark.lance.knn.indexedNearestByJoin.enabled", "true",
             "spark.sql.autoBroadcastJoinThreshold", "-1",
+            "spark.sql.shuffleExchange.maxThreadThreshold", "4",
+            "spark.sql.resultQueryStage.maxThreadThreshold", "4",
             "spark.sql.ui.retainedExecutions", "20",
             "spark.ui.retainedJobs", "20",
             "spark.ui.retainedStages", "20");
     List<String> lines =
-        Drivers.start(folder, settings, LeakIT.class).finish().lines().filter(line -> line.startsWith("usage ")).toList();
-    System.out.println("queries, heap MB, resident MB, threads, files, Arrow bytes, cancelled: " + lines);
+        Drivers.start(folder, settings, LeakIT.class)
+            .finish()
+            .lines()
+            .filter(line -> line.startsWith("usage "))
+            .toList();
+    System.out.println(
+        "queries, heap MB, resident MB, threads, files, Arrow bytes, cancelled: " + lines);
     long[] early = numbers(lines.get(0));
     long[] late = numbers(lines.get(lines.size() - 1));
 
@@ -110,7 +118,8 @@ class LeakIT {
 
   private static boolean cancel(SparkSession spark, String query) throws Exception {
     waiting = new CountDownLatch(1);
-    CompletableFuture<List<Row>> rows = CompletableFuture.supplyAsync(spark.sql(query)::collectAsList);
+    CompletableFuture<List<Row>> rows =
+        CompletableFuture.supplyAsync(spark.sql(query)::collectAsList);
     waiting.await();
     spark.sparkContext().cancelAllJobs();
     return rows.handle((result, failure) -> failure != null).get();

@@ -100,8 +100,9 @@ class ObjectStoreIT extends S3Suite {
     sql("ALTER TABLE db.t CREATE INDEX b USING btree (id)");
     sql("ALTER TABLE db.t CREATE TAG first");
     sql("DELETE FROM db.t WHERE id < 10");
-    sql("MERGE INTO db.t t USING (SELECT * FROM range(90, 110)) n ON t.id = n.id WHEN MATCHED THEN UPDATE SET k = 0"
-            + " WHEN NOT MATCHED THEN INSERT (id, k) VALUES (n.id, 1)");
+    sql(
+        "MERGE INTO db.t t USING (SELECT * FROM range(90, 110)) n ON t.id = n.id WHEN MATCHED THEN"
+            + " UPDATE SET k = 0 WHEN NOT MATCHED THEN INSERT (id, k) VALUES (n.id, 1)");
     sql("ALTER TABLE db.t ADD COLUMN s STRING");
     sql("ALTER TABLE db.t OPTIMIZE INDEX b");
     sql("OPTIMIZE db.t");

@@ -24,24 +24,37 @@ class PySparkIT {
 
   private static Path bundle(String module) throws IOException {
     try (Stream<Path> files = Files.list(PROJECT.resolve(module).resolve("target"))) {
-      return files.filter(file -> file.toString().endsWith("-bundle.jar")).findFirst().orElseThrow();
+      return files
+          .filter(file -> file.toString().endsWith("-bundle.jar"))
+          .findFirst()
+          .orElseThrow();
     }
   }
 
-  private String submit(String spark, String module, String extensions, Object... job) throws Exception {
+  private String submit(String spark, String module, String extensions, Object... job)
+      throws Exception {
     Path bin = Programs.home("pyspark-" + spark).resolve("bin");
-    List<Object> command = new ArrayList<>(List.of(bin.resolve("spark-submit"), "--master", "local[2]"));
+    List<Object> command =
+        new ArrayList<>(List.of(bin.resolve("spark-submit"), "--master", "local[2]"));
     command.addAll(StockSpark.installing(bundle(module), extensions, folder));
     command.addAll(List.of(job));
     return new Child(
             folder,
-            Map.of("PATH", bin + File.pathSeparator + System.getenv("PATH"), "JAVA_HOME", Child.JAVA_HOME.toString()),
+            Map.of(
+                "PATH",
+                bin + File.pathSeparator + System.getenv("PATH"),
+                "JAVA_HOME",
+                Child.JAVA_HOME.toString()),
             command)
         .finish();
   }
 
   @ParameterizedTest
-  @CsvSource({"3.5, lance-spark-3.5_2.12", "4.0, lance-spark-4.0_2.13", "4.1, lance-spark-4.0_2.13"})
+  @CsvSource({
+    "3.5, lance-spark-3.5_2.12",
+    "4.0, lance-spark-4.0_2.13",
+    "4.1, lance-spark-4.0_2.13"
+  })
   void runsTheExamplesOfTheDocs(String spark, String module) throws Exception {
     assertThat(
             submit(
@@ -68,6 +81,7 @@ class PySparkIT {
     assertThat(output).contains("parquet works: True");
     assertThat(output.lines().filter(line -> line.startsWith("refused:")))
         .hasSize(4)
-        .allMatch(line -> line.contains("needs the bundle of " + right + ", not of " + given + "."));
+        .allMatch(
+            line -> line.contains("needs the bundle of " + right + ", not of " + given + "."));
   }
 }

@@ -17,7 +17,10 @@ class PylanceIT extends SparkSuite {
     return new Child(
             folder,
             Map.of(),
-            List.of(Programs.home("pylance").resolve("bin/python"), Programs.script("pylance_client.py"), action))
+            List.of(
+                Programs.home("pylance").resolve("bin/python"),
+                Programs.script("pylance_client.py"),
+                action))
         .finish();
   }
 
@@ -26,8 +29,8 @@ class PylanceIT extends SparkSuite {
     sql(
         "CREATE TABLE ours PARTITIONED BY (k) TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2',"
             + " 'lance.zonemap.columns' = 'id') AS SELECT id, id % 2 AS k, 1.50 AS price, DATE"
-            + " '2026-01-31' AS day, named_struct('tags', array('a', NULL)) AS info, array(float(id),"
-            + " 1F) AS v FROM range(3000)");
+            + " '2026-01-31' AS day, named_struct('tags', array('a', NULL)) AS info,"
+            + " array(float(id), 1F) AS v FROM range(3000)");
     sql("ALTER TABLE ours CREATE TAG first");
     sql("DELETE FROM ours WHERE id < 5");
     sql("UPDATE ours SET price = 2.25 WHERE id = 7");

@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -71,8 +70,7 @@ final class Relay implements AutoCloseable {
       threads.submit(() -> answer(server, client, losesAnswer));
       byte[] bytes = new byte[1 << 16];
       for (int count; (count = client.getInputStream().read(bytes)) > 0; ) {
-        Matcher request =
-            REQUEST.matcher(new String(bytes, 0, count, StandardCharsets.ISO_8859_1));
+        Matcher request = REQUEST.matcher(new String(bytes, 0, count, StandardCharsets.ISO_8859_1));
         if (request.lookingAt()) {
           requests.add(request.group(1));
           Fate fate = fates.apply(request.group(1));

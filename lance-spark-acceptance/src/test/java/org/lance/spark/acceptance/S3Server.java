@@ -22,8 +22,14 @@ final class S3Server implements AutoCloseable {
 
   private static final List<String> PORTS =
       List.of(
-          "master.port", "master.port.grpc", "volume.port", "volume.port.grpc",
-          "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc");
+          "master.port",
+          "master.port.grpc",
+          "volume.port",
+          "volume.port.grpc",
+          "filer.port",
+          "filer.port.grpc",
+          "s3.port",
+          "s3.port.grpc");
 
   private final Path folder;
   private final Map<String, Integer> ports = new HashMap<>();
@@ -52,11 +58,16 @@ final class S3Server implements AutoCloseable {
   /** Lance's storage options. With fewer, its client would look for a cloud's metadata service. */
   static Map<String, String> options(int port) {
     return Map.of(
-        "endpoint", "http://127.0.0.1:" + port,
-        "allow_http", "true",
-        "access_key_id", KEY,
-        "secret_access_key", SECRET,
-        "region", "us-east-1");
+        "endpoint",
+        "http://127.0.0.1:" + port,
+        "allow_http",
+        "true",
+        "access_key_id",
+        KEY,
+        "secret_access_key",
+        SECRET,
+        "region",
+        "us-east-1");
   }
 
   int port() {

@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -16,7 +16,9 @@ class StoreFaultIT extends S3Suite {
   private static final String STATE = "SELECT count(*), sum(id) FROM t";
 
   private static boolean isCommit(String request) {
-    return request.startsWith("PUT") && request.contains("t.lance/_versions/") && request.endsWith(".manifest");
+    return request.startsWith("PUT")
+        && request.contains("t.lance/_versions/")
+        && request.endsWith(".manifest");
   }
 
   private void failFast() {
@@ -111,7 +113,8 @@ class StoreFaultIT extends S3Suite {
           return reached.get() ? Fate.LOSE_REQUEST : Fate.PASS;
         });
     try (Child driver =
-        Drivers.start(folder, catalog(), Drivers.class, "INSERT INTO t VALUES (100, 0), (200, 2)")) {
+        Drivers.start(
+            folder, catalog(), Drivers.class, "INSERT INTO t VALUES (100, 0), (200, 2)")) {
       Programs.await("the write of a zonemap", () -> reached.get() || !driver.isAlive());
       assertThat(driver.isAlive()).as(driver.output()).isTrue();
     }

@@ -1,26 +1,18 @@
 package org.lance.spark.cluster;
 
-import org.lance.spark.testing.StockSpark;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
-import java.util.jar.JarOutputStream;
-import java.util.jar.Manifest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.lance.spark.testing.Extensions;
+import org.lance.spark.testing.StockSpark;
 
 /**
  * Submits the bundle to a cluster of real processes, with Spark's own jars first on the class path.
@@ -74,7 +66,8 @@ class BundleIT {
   void servesTwoApplicationsOfOneJvmThatEachLoadIt() throws Exception {
     assertThat(
             new StockSpark(home)
-                .submit(List.of("--master", "local[2]"), TwoLoadersJob.class, StockSpark.BUNDLE, home))
+                .submit(
+                    List.of("--master", "local[2]"), TwoLoadersJob.class, StockSpark.BUNDLE, home))
         .containsSubsequence("rows: [10,s9]", "rows: [20,s9]", "rows: [30,s9]");
   }
 }

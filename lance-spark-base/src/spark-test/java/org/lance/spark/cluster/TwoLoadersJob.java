@@ -29,9 +29,12 @@ public final class TwoLoadersJob {
             .config("spark.sql.catalog.lance", "org.lance.spark.LanceNamespaceSparkCatalog")
             .config("spark.sql.catalog.lance.root", root)
             .getOrCreate();
-    spark.sql("CREATE TABLE IF NOT EXISTS lance.t (s STRING) TBLPROPERTIES ('lance.zonemap.columns' = 's')");
+    spark.sql(
+        "CREATE TABLE IF NOT EXISTS lance.t (s STRING) TBLPROPERTIES ('lance.zonemap.columns' ="
+            + " 's')");
     spark.sql("INSERT INTO lance.t SELECT concat('s', id) FROM range(10)");
-    System.out.println("rows: " + spark.sql("SELECT count(s), max(s) FROM lance.t WHERE s > 'a'").first());
+    System.out.println(
+        "rows: " + spark.sql("SELECT count(s), max(s) FROM lance.t WHERE s > 'a'").first());
     spark.stop();
   }
 }

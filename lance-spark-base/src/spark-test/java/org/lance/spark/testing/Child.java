@@ -53,7 +53,9 @@ public final class Child implements AutoCloseable {
       boolean ended = process.waitFor(15, TimeUnit.MINUTES);
       String output = output();
       assertThat(ended && process.exitValue() == 0)
-          .as("success of a process whose output ends with:%n%s", output.substring(Math.max(0, output.length() - 20_000)))
+          .as(
+              "success of a process whose output ends with:%n%s",
+              output.substring(Math.max(0, output.length() - 20_000)))
           .isTrue();
       return output;
     } finally {

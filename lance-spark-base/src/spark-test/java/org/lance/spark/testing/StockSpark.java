@@ -22,7 +22,8 @@ public record StockSpark(Path folder, Path javaHome) {
   }
 
   public static List<Path> jars() throws IOException {
-    return Arrays.stream(Files.readString(Path.of("target/spark.classpath")).split(File.pathSeparator))
+    return Arrays.stream(
+            Files.readString(Path.of("target/spark.classpath")).split(File.pathSeparator))
         .map(Path::of)
         .toList();
   }

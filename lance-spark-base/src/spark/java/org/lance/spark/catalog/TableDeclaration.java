@@ -1,18 +1,17 @@
 package org.lance.spark.catalog;
 
-import org.lance.spark.config.Credentials;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.config.Credentials;
 import org.lance.spark.convert.ArrowSchemas;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
@@ -30,7 +29,6 @@ public final class TableDeclaration {
   /** Spark adds these by itself, and they say nothing about the table. */
   private static final Set<String> SPARKS_OWN =
       Set.of(TableCatalog.PROP_PROVIDER, TableCatalog.PROP_OWNER, "table_type");
-
 
   private TableDeclaration() {}
 

@@ -19,7 +19,8 @@ public final class Installation {
 
   public static void requireRightBundle() {
     Optional<String> problem =
-        problem(MODULE, package$.MODULE$.SPARK_VERSION(), scala.util.Properties.versionNumberString());
+        problem(
+            MODULE, package$.MODULE$.SPARK_VERSION(), scala.util.Properties.versionNumberString());
     if (problem.isPresent()) {
       throw new IllegalStateException(problem.get());
     }
@@ -46,6 +47,7 @@ public final class Installation {
             : line < 402 ? "lance-spark-4.0_2.13" : "lance-spark-knn-4.2_2.13";
     return right.equals(module)
         ? Optional.empty()
-        : Optional.of("Spark " + spark + " needs the bundle of " + right + ", not of " + module + ".");
+        : Optional.of(
+            "Spark " + spark + " needs the bundle of " + right + ", not of " + module + ".");
   }
 }

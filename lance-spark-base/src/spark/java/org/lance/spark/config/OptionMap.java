@@ -1,12 +1,12 @@
 package org.lance.spark.config;
 
-import org.lance.spark.core.store.TableLocation;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.core.store.TableLocation;
 
 /** The options of one read or write. */
 final class OptionMap {

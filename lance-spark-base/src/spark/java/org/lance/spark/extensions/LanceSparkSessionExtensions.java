@@ -1,12 +1,12 @@
 package org.lance.spark.extensions;
 
-import org.lance.spark.config.Installation;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.command.LanceParser;
+import org.lance.spark.config.Installation;
 import org.lance.spark.read.KeepJoinFilters;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;

@@ -1,6 +1,5 @@
 package org.lance.spark.core.store;
 
-
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -31,7 +30,8 @@ final class Commit {
   private @Nullable Predicate<Snapshot> witness;
   private long searchedUpTo;
 
-  Commit(TableLocation table, long readVersion, Operation operation, Supplier<CommitBuilder> builder) {
+  Commit(
+      TableLocation table, long readVersion, Operation operation, Supplier<CommitBuilder> builder) {
     this.table = table;
     this.readVersion = readVersion;
     this.operation = operation;
@@ -71,17 +71,33 @@ final class Commit {
           // The request may still be on its way.
           throw unanswered ? outcomeUnknown(failure) : failure;
         }
-        if (tries == TRIES) {
-          throw Commits.conflict(table, "come first " + TRIES + " times");
-        }
-        pause(tries);
+        pause(table, tries);
       }
     }
   }
 
-  static void pause(int tries) {
+  /** For work that starts from the latest version, and so can be redone after a conflict. */
+  static void redoingOnConflict(TableLocation table, Runnable work) {
+    for (int tries = 1; ; tries++) {
+      try {
+        work.run();
+        return;
+      } catch (StoreException e) {
+        if (!e.isRetryableConflict()) {
+          throw e;
+        }
+      }
+      pause(table, tries);
+    }
+  }
+
+  private static void pause(TableLocation table, int tries) {
+    if (tries == TRIES) {
+      throw Commits.conflict(table, "come first " + TRIES + " times");
+    }
     long longest = Math.min(LONGEST_PAUSE_MILLIS, 10L * tries * tries);
-    LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(longest)));
+    LockSupport.parkNanos(
+        TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(longest)));
   }
 
   private long sendOnce() {

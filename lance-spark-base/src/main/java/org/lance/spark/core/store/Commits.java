@@ -12,9 +12,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.lance.CommitBuilder;
 import org.lance.Dataset;
-import org.lance.Transaction;
 import org.lance.operation.Append;
-import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
 import org.lance.operation.UpdateConfig;
 import org.lance.operation.UpdateMap;
@@ -93,10 +91,11 @@ public final class Commits {
     unset.forEach(key -> updates.put(key, null));
     try (Snapshot snapshot = Snapshot.latest(location)) {
       Commit.onto(
-          snapshot,
-          UpdateConfig.builder()
-              .configUpdates(UpdateMap.builder().updates(updates).replace(false).build())
-              .build()).send();
+              snapshot,
+              UpdateConfig.builder()
+                  .configUpdates(UpdateMap.builder().updates(updates).replace(false).build())
+                  .build())
+          .send();
     }
   }
 

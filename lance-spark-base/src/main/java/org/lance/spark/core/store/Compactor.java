@@ -100,8 +100,7 @@ public final class Compactor {
    * Lance's own compaction, which keeps stable row ids and points the indexes at the moved rows.
    */
   public Counts merge(Snapshot table, Cluster cluster) {
-    List<List<FragmentInfo>> groups =
-        lanceCanMerge(table) ? groups(table) : List.of();
+    List<List<FragmentInfo>> groups = lanceCanMerge(table) ? groups(table) : List.of();
     if (groups.isEmpty()) {
       return Counts.NONE;
     }

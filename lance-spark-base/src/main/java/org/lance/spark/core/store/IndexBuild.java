@@ -81,12 +81,13 @@ public final class IndexBuild {
                     fragments -> () -> buildSegment(request, id, fragments, centroids))
                 .toList());
     Commit.onto(
-        table,
-        CreateIndex.builder()
-            .withNewIndices(
-                built.stream().map(segment -> segment.describe(request.name(), id)).toList())
-            .withRemovedIndices(replaced)
-            .build()).send();
+            table,
+            CreateIndex.builder()
+                .withNewIndices(
+                    built.stream().map(segment -> segment.describe(request.name(), id)).toList())
+                .withRemovedIndices(replaced)
+                .build())
+        .send();
   }
 
   /** Centroids cross to the tasks as 32-bit floats, which Lance takes only for such a column. */

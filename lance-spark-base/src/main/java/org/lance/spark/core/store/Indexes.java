@@ -112,8 +112,9 @@ public final class Indexes {
               .toList();
       if (!dropped.isEmpty()) {
         Commit.onto(
-            after,
-            CreateIndex.builder().withNewIndices(dropped).withRemovedIndices(List.of()).build()).send();
+                after,
+                CreateIndex.builder().withNewIndices(dropped).withRemovedIndices(List.of()).build())
+            .send();
       }
     } catch (StoreException e) {
       LoggerFactory.getLogger(Indexes.class)

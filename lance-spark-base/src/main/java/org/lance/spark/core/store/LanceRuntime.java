@@ -12,7 +12,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class LanceRuntime {
   private static final Set<List<String>> PLATFORMS =
-      Set.of(List.of("Linux", "amd64"), List.of("Linux", "aarch64"), List.of("Mac OS X", "aarch64"));
+      Set.of(
+          List.of("Linux", "amd64"), List.of("Linux", "aarch64"), List.of("Mac OS X", "aarch64"));
   private static final BufferAllocator ALLOCATOR = new RootAllocator();
 
   static {

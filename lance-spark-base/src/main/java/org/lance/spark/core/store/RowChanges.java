@@ -19,8 +19,6 @@ import org.roaringbitmap.RoaringBitmap;
  * version here, and fails only if another writer has deleted or moved one of the very rows.
  */
 public final class RowChanges {
-  private static final int ATTEMPTS = 20;
-
   private final Snapshot latest;
   private final Map<Integer, FragmentMetadata> planned;
   private final Map<Integer, FragmentMetadata> present;
@@ -40,27 +38,14 @@ public final class RowChanges {
     }
     try (Snapshot read = Snapshot.reopen(base)) {
       Map<Integer, FragmentMetadata> planned = read.fragmentMetadata();
-      for (int attempt = 1; ; attempt++) {
-        try (Snapshot latest = Snapshot.latest(base.location())) {
-          Commits.requireSameColumns(read, latest);
-          RowChanges changes = new RowChanges(planned, latest);
-          long version = Commit.onto(latest, changes.operation(deleted, written))
-                  .witnessedAfter(latest.id().version(), next -> changes.areIn(next, written))
-                  .send();
-          if (!changes.removed.isEmpty()) {
-            Indexes.putBackEmptied(latest, version);
-          }
-          return;
-        } catch (StoreException e) {
-          if (!e.isRetryableConflict()) {
-            throw e;
-          }
-          if (attempt == ATTEMPTS) {
-            throw Commits.conflict(base.location(), "kept changing the same fragments");
-          }
-          Commit.pause(attempt);
-        }
-      }
+      Commit.redoingOnConflict(
+          base.location(),
+          () -> {
+            try (Snapshot latest = Snapshot.latest(base.location())) {
+              Commits.requireSameColumns(read, latest);
+              new RowChanges(planned, latest).send(deleted, written);
+            }
+          });
     }
   }
 
@@ -68,6 +53,16 @@ public final class RowChanges {
   public static void truncate(Snapshot table) {
     WriteSpec.requireWritable(table.id().location(), table.definition());
     commit(table.id(), RowDeletions.of(table.fragments()), WrittenFragments.NONE);
+  }
+
+  private void send(RowDeletions deleted, WrittenFragments written) {
+    long version =
+        Commit.onto(latest, operation(deleted, written))
+            .witnessedAfter(latest.id().version(), next -> areIn(next, written))
+            .send();
+    if (!removed.isEmpty()) {
+      Indexes.putBackEmptied(latest, version);
+    }
   }
 
   private Update operation(RowDeletions deleted, WrittenFragments written) {

@@ -11,8 +11,8 @@ public final class StoreException extends RuntimeException {
   /** Positions in Lance's Rust source, and the wrappers that an error gathers on its way out. */
   private static final Pattern NOISE =
       Pattern.compile(
-          ",? (location: )?/\\S+\\.rs:\\d+:\\d+|(External|Wrapped) error: "
-              + "|\\[errno \\d+] CDataJniException\\{errno=\\d+, message=|(?<=^\\[errno.{0,4096})}$");
+          ",? (location: )?/\\S+\\.rs:\\d+:\\d+|(External|Wrapped) error: |\\[errno \\d+]"
+              + " CDataJniException\\{errno=\\d+, message=|(?<=^\\[errno.{0,4096})}$");
 
   private record Diagnosis(Pattern symptom, String meaning) {}
 
@@ -21,6 +21,9 @@ public final class StoreException extends RuntimeException {
           new Diagnosis(
               Pattern.compile("Offset overflow"),
               "one batch of a column is over 2 GB. Lower the read option batch_size."),
+          new Diagnosis(
+              Pattern.compile("Retryable commit conflict|Incompatible transaction"),
+              "another writer has changed the same things first. Run the statement again."),
           new Diagnosis(
               Pattern.compile("Not found: .*/(data|_deletions|_indices)/"),
               "one of its files is missing. If a VACUUM took this version, run the query again."),

@@ -23,6 +23,10 @@ public final class ZonemapUpkeep {
   }
 
   public static void refresh(TableLocation table, List<ColumnPath> columns) {
+    Commit.redoingOnConflict(table, () -> refreshOnce(table, columns));
+  }
+
+  private static void refreshOnce(TableLocation table, List<ColumnPath> columns) {
     extend(table, columns);
     List<ColumnPath> behind;
     try (Snapshot snapshot = Snapshot.latest(table)) {

@@ -1,7 +1,7 @@
 package org.lance.spark.knn.extensions;
 
-import org.lance.spark.config.Installation;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.lance.spark.config.Installation;
 import org.lance.spark.join.NearestJoinStrategy;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;

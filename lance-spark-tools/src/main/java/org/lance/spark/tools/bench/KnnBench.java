@@ -1,5 +1,6 @@
 package org.lance.spark.tools.bench;
 
+import java.util.function.DoubleSupplier;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
@@ -43,6 +44,7 @@ final class KnnBench {
     parts.put("clustered", () -> new KnnBench(VectorSet.CLUSTERED).indexed());
     parts.put(
         "exact", () -> Stream.of(VectorSet.values()).forEach(data -> new KnnBench(data).exact()));
+    parts.put("curve", () -> new KnnBench(VectorSet.FASHION).curve());
     parts.put("defaults", () -> new KnnBench(VectorSet.FASHION).defaults());
     parts.put(
         "few",
@@ -99,6 +101,36 @@ final class KnnBench {
           Report.recall(recall[0]));
       return seconds;
     }
+  }
+
+  private void curve() {
+    heading(FLAT + ", by the number of probes");
+    String table = tables.rows(FLAT);
+    List<RecallPlot.Point> join = new ArrayList<>();
+    List<RecallPlot.Point> baseline = new ArrayList<>();
+    Report.warmSeconds(5, () -> approx(table));
+    try (NativeSearch search = new NativeSearch(tables, table)) {
+      search.search(TUNING_QUERIES, data.lists / 4, 0);
+      for (int probes : List.of(1, 2, 3, 5, 8, 16, 32)) {
+        conf.set(Settings.NPROBES.key(), probes);
+        join.add(point("SQL join", probes, VectorSet.QUERIES, () -> tables.recall(approx(table)), () -> approx(table)));
+        DoubleSupplier searches = () -> search.search(2 * TUNING_QUERIES, probes, 0);
+        baseline.add(point("one native search a row", probes, 2 * TUNING_QUERIES, searches, searches::getAsDouble));
+      }
+    }
+    RecallPlot plot = new RecallPlot(data.title + ", IVF_FLAT, k = " + VectorSet.K);
+    plot.curve("the NEAREST join, through Spark", join);
+    plot.curve("one Lance search a row", baseline);
+    plot.save(Bench.DATA.resolve("recall.svg"));
+    Report.note("The plot is " + Bench.DATA.resolve("recall.svg"));
+  }
+
+  private static RecallPlot.Point point(
+      String label, int probes, int queries, DoubleSupplier recallOf, Runnable work) {
+    double recall = recallOf.getAsDouble();
+    double seconds = Report.warmSeconds(3, work);
+    Report.line(label + ", " + probes + " probes, " + queries + " queries", seconds, Report.recall(recall));
+    return new RecallPlot.Point(probes, recall, queries / seconds);
   }
 
   private void exact() {
