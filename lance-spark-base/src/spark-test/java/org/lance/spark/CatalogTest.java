@@ -1,5 +1,10 @@
 package org.lance.spark;
 
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -75,6 +80,32 @@ class CatalogTest extends SparkSuite {
     spark.range(3).write().format("lance").save(pathOf("saved"));
     sql("DROP TABLE saved");
     assertThat(folder.resolve("saved.lance")).doesNotExist();
+  }
+
+  private StagedTable staged(String... namespace) throws Exception {
+    return ((StagingTableCatalog) spark.sessionState().catalogManager().catalog("lance"))
+        .stageCreate(Identifier.of(namespace, "t"), StructType.fromDDL("id INT"), new Transform[0], Map.of());
+  }
+
+  @Test
+  void theLoserOfARaceToMakeATableLeavesTheWinnersAlone() throws Exception {
+    StagedTable loser = staged();
+    sql("CREATE TABLE t AS SELECT 7 AS id");
+
+    assertFails(loser::commitStagedChanges, "Another writer made a Lance table");
+    loser.abortStagedChanges();
+
+    assertThat(rows("SELECT * FROM t")).containsExactly("[7]");
+    assertThat(rows("SHOW VERSIONS FROM t")).hasSize(1);
+  }
+
+  @Test
+  void aPlaceThatAFailedStatementHasClearedIsNotCommittedTo() throws Exception {
+    sql("CREATE NAMESPACE db");
+    StagedTable first = staged("db");
+    StagedTable second = staged("db");
+    first.abortStagedChanges();
+    assertFails(second::commitStagedChanges, "dropped while it was being made");
   }
 
   @Test

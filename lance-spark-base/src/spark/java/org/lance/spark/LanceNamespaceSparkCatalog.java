@@ -1,5 +1,6 @@
 package org.lance.spark;
 
+import org.lance.spark.config.Credentials;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -194,12 +195,29 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     }
     Optional<TableLocation> reserved = locate(table);
     TableLocation location = reserved.orElseGet(() -> namespaces().declare(idOf(table)));
+    WriteTarget target = WriteTarget.creating(nameOf(table), location, definition);
+    if (reserved.isPresent()) {
+      return new PendingTable(isPath(table) ? target : takingOver(table, target), () -> {});
+    }
     return new PendingTable(
-        WriteTarget.creating(nameOf(table), location, definition),
+        target,
         () -> {
-          if (reserved.isEmpty() && !Snapshot.exists(location)) {
+          if (!Snapshot.exists(location)) {
             namespaces().drop(idOf(table));
           }
+        });
+  }
+
+  /** The statement that reserved the place may only now fail, and clear it out. */
+  private WriteTarget takingOver(Identifier table, WriteTarget target) {
+    return target.withCommit(
+        (written, none) -> {
+          if (locate(table).filter(place -> place.uri().equals(target.location().uri())).isEmpty()) {
+            throw new IllegalStateException(
+                target.name() + " was dropped while it was being made. Run the statement again.");
+          }
+          written.requireFilesIn(target.location());
+          target.commit().accept(written, none);
         });
   }
 
@@ -229,6 +247,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
   }
 
   private Optional<TableLocation> locate(Identifier table) {
+    Credentials.hideInPlans();
     return isPath(table)
         ? Optional.of(namespaces().locate(table.name()))
         : namespaces().find(idOf(table));

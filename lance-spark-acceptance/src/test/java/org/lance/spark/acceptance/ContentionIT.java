@@ -31,6 +31,7 @@ class ContentionIT extends SparkSuite {
       List<Integer> mine = new ArrayList<>();
       try (SparkSession spark = Drivers.session()) {
         for (int done = 0, batch = first; done < STATEMENTS_EACH; batch++) {
+          assertThat(batch - first).as("statements tried").isLessThan(4 * STATEMENTS_EACH);
           try {
             int choice = mine.isEmpty() ? 0 : random.nextInt(10);
             if (choice < 6) {

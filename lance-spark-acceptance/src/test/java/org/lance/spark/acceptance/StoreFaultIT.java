@@ -34,31 +34,41 @@ class StoreFaultIT extends S3Suite {
         "UPDATE t SET id = id + 100 WHERE id = 0 | [10,145]",
         "DELETE FROM t WHERE id = 5 | [9,40]",
         "DELETE FROM t WHERE id >= 0 | [0,null]",
+        "TRUNCATE TABLE t | [0,null]",
+        "CREATE OR REPLACE TABLE t (id INT) | [0,null]",
         "INSERT OVERWRITE t VALUES (7) | [1,7]"
       })
   void aCommitWhoseAnswerIsLostIsAppliedOnce(String statement, String state) {
     sql("CREATE TABLE t AS SELECT * FROM range(0, 10, 1, 1)");
-    AtomicInteger commits = new AtomicInteger();
-    relay.decide(
-        request ->
-            isCommit(request) && commits.incrementAndGet() == 1 ? Fate.LOSE_ANSWER : Fate.PASS);
-
-    sql(statement);
-
-    assertThat(commits.get()).as("the store's client has sent it again").isGreaterThan(1);
+    withLostAnswer(statement);
     assertThat(rows(STATE)).containsExactly(state);
     assertThat(rows("SHOW VERSIONS FROM t")).hasSize(2);
   }
 
+  @ParameterizedTest
+  @CsvSource(delimiter = '|', value = {"AS SELECT * FROM range(10) | [10,45]", "(id INT) | [0,null]"})
+  void soIsTheCommitThatMakesATable(String definition, String state) {
+    withLostAnswer("CREATE TABLE t " + definition);
+    assertThat(rows(STATE)).containsExactly(state);
+    assertThat(rows("SHOW VERSIONS FROM t")).hasSize(1);
+  }
+
   @Test
-  void soIsTheCommitThatMakesATable() {
+  void soIsARestore() {
+    sql("CREATE TABLE t AS SELECT * FROM range(10)");
+    sql("DELETE FROM t WHERE id = 5");
+    withLostAnswer("RESTORE TABLE t TO VERSION AS OF 1");
+    assertThat(rows(STATE)).containsExactly("[10,45]");
+    assertThat(rows("SHOW VERSIONS FROM t")).hasSize(3);
+  }
+
+  private void withLostAnswer(String statement) {
     AtomicInteger commits = new AtomicInteger();
     relay.decide(
         request ->
             isCommit(request) && commits.incrementAndGet() == 1 ? Fate.LOSE_ANSWER : Fate.PASS);
-    sql("CREATE TABLE t AS SELECT * FROM range(10)");
-    assertThat(rows(STATE)).containsExactly("[10,45]");
-    assertThat(rows("SHOW VERSIONS FROM t")).hasSize(1);
+    sql(statement);
+    assertThat(commits.get()).as("the store's client has sent it again").isGreaterThan(1);
   }
 
   @Test

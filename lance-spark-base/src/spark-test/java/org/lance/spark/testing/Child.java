@@ -54,8 +54,8 @@ public final class Child implements AutoCloseable {
       String output = output();
       assertThat(ended && process.exitValue() == 0)
           .as(
-              "success of a process whose output ends with:%n%s",
-              output.substring(Math.max(0, output.length() - 20_000)))
+              "success of a process that said:%n%s",
+              output.replaceAll(".* INFO .*\\n", ""))
           .isTrue();
       return output;
     } finally {

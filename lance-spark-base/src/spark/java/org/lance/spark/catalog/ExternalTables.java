@@ -64,7 +64,7 @@ public final class ExternalTables {
               + target.location()
               + " already. To give it a name, write CREATE TABLE ... LOCATION with no query.");
     }
-    catalog.register(id, target.location());
+    catalog.registration(id, target.location()).run();
     return new PendingTable(target, () -> catalog.deregister(id));
   }
 
@@ -94,9 +94,11 @@ public final class ExternalTables {
                 + " statement.");
       }
     }
-    catalog.register(id, location);
+    Runnable registration = catalog.registration(id, location);
+    // The mark goes first: a name without it would let DROP TABLE delete the files.
     if (!isExternal(location)) {
       Commits.changeProperties(location, Map.of(MARK, "true"), Set.of());
     }
+    registration.run();
   }
 }

@@ -33,7 +33,6 @@ public abstract class NamespaceCatalog implements SupportsNamespaces {
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
     Installation.requireRightBundle();
-    Credentials.hideInPlans();
     String prefix = "spark.sql.catalog." + catalogName + ".";
     String impl = options.getOrDefault("impl", Namespaces.DIRECTORY);
     if (impl.equals(Namespaces.DIRECTORY) && !options.containsKey("root")) {

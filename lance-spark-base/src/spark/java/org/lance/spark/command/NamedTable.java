@@ -41,9 +41,7 @@ record NamedTable(SparkSession spark, String name, TableLocation location) imple
   }
 
   <T> T onLatest(Function<Snapshot, T> work) {
-    try (Snapshot latest = Snapshot.latest(location)) {
-      return work.apply(latest);
-    }
+    return Snapshot.onLatest(location, work);
   }
 
   /** For a statement with no result. */

@@ -1,5 +1,9 @@
 package org.lance.spark.core.store;
 
+import java.util.UUID;
+import java.util.Map;
+import java.util.Optional;
+import org.lance.FragmentMetadata;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -20,6 +24,8 @@ import org.lance.operation.Operation;
  * again. So Lance gets one try at a time, and between tries the new versions are searched for it.
  */
 final class Commit {
+  static final String TABLE_EXISTS = "Dataset already exists";
+
   private static final int TRIES = 40;
   private static final long LONGEST_PAUSE_MILLIS = 2000;
 
@@ -27,7 +33,7 @@ final class Commit {
   private final long readVersion;
   private final Operation operation;
   private final Supplier<CommitBuilder> builder;
-  private @Nullable Predicate<Snapshot> witness;
+  private final String id = UUID.randomUUID().toString();
   private long searchedUpTo;
 
   Commit(
@@ -36,6 +42,7 @@ final class Commit {
     this.readVersion = readVersion;
     this.operation = operation;
     this.builder = builder;
+    this.searchedUpTo = readVersion;
   }
 
   static Commit onto(Snapshot base, Operation operation) {
@@ -46,10 +53,9 @@ final class Commit {
         () -> base.call("commit to", CommitBuilder::new));
   }
 
-  /** For an operation that must not be repeated: how to know the version that it has made. */
-  Commit witnessedAfter(long version, Predicate<Snapshot> showsIt) {
+  /** Takes a version that existed before this commit was sent, if that is not the one it read. */
+  Commit after(long version) {
     this.searchedUpTo = version;
-    this.witness = showsIt;
     return this;
   }
 
@@ -60,18 +66,22 @@ final class Commit {
         return StoreException.attempt("commit to", table, this::sendOnce);
       } catch (StoreException failure) {
         boolean lostRace = failure.says("Failed to commit the transaction after");
-        boolean unanswered = failure.says("LanceError(IO)");
-        if (lostRace || unanswered || failure.says("Dataset already exists")) {
-          OptionalLong landed = search(failure);
-          if (landed.isPresent()) {
-            return landed.getAsLong();
-          }
+        if (!lostRace && !failure.says("LanceError(IO)") && !failure.says(TABLE_EXISTS)) {
+          throw failure;
         }
-        if (!lostRace) {
-          // The request may still be on its way.
-          throw unanswered ? outcomeUnknown(failure) : failure;
+        pause(tries);
+        long before = searchedUpTo;
+        if (hasLanded(failure)) {
+          return searchedUpTo;
         }
-        pause(table, tries);
+        if (failure.says(TABLE_EXISTS)) {
+          throw failure;
+        }
+        // Unless another commit has taken its place, the request may still be on its way.
+        if (!lostRace || searchedUpTo == before) {
+          throw outcomeUnknown(failure);
+        }
+        requireTriesLeft(table, tries);
       }
     }
   }
@@ -87,14 +97,18 @@ final class Commit {
           throw e;
         }
       }
-      pause(table, tries);
+      requireTriesLeft(table, tries);
+      pause(tries);
     }
   }
 
-  private static void pause(TableLocation table, int tries) {
+  private static void requireTriesLeft(TableLocation table, int tries) {
     if (tries == TRIES) {
       throw Commits.conflict(table, "come first " + TRIES + " times");
     }
+  }
+
+  private static void pause(int tries) {
     long longest = Math.min(LONGEST_PAUSE_MILLIS, 10L * tries * tries);
     LockSupport.parkNanos(
         TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(longest)));
@@ -102,30 +116,44 @@ final class Commit {
 
   private long sendOnce() {
     try (Transaction transaction =
-            new Transaction.Builder().readVersion(readVersion).operation(operation).build();
+            new Transaction.Builder().uuid(id).readVersion(readVersion).operation(operation).build();
         Dataset committed =
             builder.get().writeParams(table.options()).maxRetries(1).execute(transaction)) {
       return committed.version();
     }
   }
 
-  private OptionalLong search(StoreException failure) {
-    if (witness == null) {
-      return OptionalLong.empty();
-    }
-    try (Snapshot latest = Snapshot.latest(table)) {
-      for (; searchedUpTo < latest.id().version(); searchedUpTo++) {
-        try (Snapshot next = Snapshot.open(table, OptionalLong.of(searchedUpTo + 1))) {
-          if (witness.test(next)) {
-            return OptionalLong.of(next.id().version());
+  /**
+   * Lance aborts the JVM if asked for some kinds of transaction, which all leave the fragments
+   * alone. So such versions are passed over; a commit of ours that does the same can be repeated.
+   */
+  private boolean hasLanded(StoreException failure) {
+    try {
+      long newest = Snapshot.onLatest(table, latest -> latest.id().version());
+      Map<Integer, FragmentMetadata> previous = Map.of();
+      for (long version = Math.max(1, searchedUpTo); version <= newest; version++) {
+        try (Snapshot next = Snapshot.open(table, OptionalLong.of(version))) {
+          Map<Integer, FragmentMetadata> fragments = next.fragmentMetadata();
+          if (version > searchedUpTo) {
+            searchedUpTo = version;
+            if ((fragments.isEmpty() || !fragments.equals(previous)) && made(next)) {
+              return true;
+            }
           }
+          previous = fragments;
         }
       }
-      return OptionalLong.empty();
+      return false;
     } catch (StoreException e) {
       failure.addSuppressed(e);
       throw outcomeUnknown(failure);
     }
+  }
+
+  private boolean made(Snapshot version) {
+    Optional<Transaction> transaction = version.call("read a commit of", Dataset::readTransaction);
+    transaction.ifPresent(Transaction::close);
+    return transaction.map(Transaction::uuid).equals(Optional.of(id));
   }
 
   private StoreException outcomeUnknown(StoreException failure) {

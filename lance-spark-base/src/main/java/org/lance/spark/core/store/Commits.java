@@ -20,6 +20,12 @@ import org.lance.spark.core.zone.FragmentInfo;
 
 /** Makes new versions of a table. */
 public final class Commits {
+  /**
+   * Lance cannot be told to refuse a table that exists. But it looks for a commit's read version
+   * only in such a table, and fails before it writes if there is none.
+   */
+  private static final long NEVER_WRITTEN = 1L << 40;
+
   private Commits() {}
 
   /** Adds fragments that were written for the schema of {@code base}. */
@@ -31,7 +37,7 @@ public final class Commits {
         Snapshot read = earlier == null ? latest : earlier;
         requireSameColumns(read, latest);
         Commit.onto(read, Append.builder().fragments(written.fragments).build())
-            .witnessedAfter(latest.id().version(), written::areIn)
+            .after(latest.id().version())
             .send();
       }
     }
@@ -49,39 +55,49 @@ public final class Commits {
   /** Makes a table where there is none. */
   public static void create(
       TableLocation location, TableDefinition table, WrittenFragments written) {
-    if (Snapshot.exists(location)) {
-      throw alreadyExists(location);
-    }
-    long version;
     try {
-      version = overwrite(location, 0, table, written);
+      overwrite(location, NEVER_WRITTEN, table, written);
     } catch (StoreException e) {
-      throw e.says("Dataset already exists") ? alreadyExists(location) : e;
-    }
-    if (version > 1) {
-      // Lance cannot be told to refuse an existing table here, so a lost race is undone.
-      History.restore(location, version - 1);
-      throw alreadyExists(location);
+      if (!e.says(Commit.TABLE_EXISTS) && !e.says(Long.toString(NEVER_WRITTEN))  && !e.says(Long.toUnsignedString(~NEVER_WRITTEN))) {
+        throw e;
+      }
+      throw new StoreException(
+          "Another writer made a Lance table at "
+              + location
+              + " while this one was being written. Its rows are kept, and these are not.");
     }
   }
 
   /** Replaces a table's schema, rows and properties, keeping its history, or makes the table. */
   public static void replace(
       TableLocation location, TableDefinition table, WrittenFragments written) {
-    long readVersion = 0;
     Set<String> stale = new HashSet<>();
-    Optional<Snapshot> existing = Snapshot.find(location);
-    if (existing.isPresent()) {
-      try (Snapshot snapshot = existing.get()) {
-        readVersion = snapshot.id().version();
-        stale.addAll(snapshot.definition().properties().keySet());
-        stale.removeAll(table.properties().keySet());
-      }
-    }
-    overwrite(location, readVersion, table, written);
+    Commit.redoingOnConflict(
+        location,
+        () -> {
+          long readVersion = 0;
+          try (Snapshot existing = Snapshot.find(location).orElse(null)) {
+            if (existing != null) {
+              readVersion = existing.id().version();
+              stale.addAll(existing.properties().keySet());
+            }
+          }
+          overwrite(location, readVersion, table, written);
+        });
     // An overwrite can add properties but not remove them.
+    stale.removeAll(table.properties().keySet());
     if (!stale.isEmpty()) {
-      changeProperties(location, Map.of(), stale);
+      try {
+        changeProperties(location, Map.of(), stale);
+      } catch (StoreException e) {
+        throw new StoreException(
+            "The Lance table at "
+                + location
+                + " was replaced, but may still have the old properties "
+                + stale
+                + ". Remove them with UNSET TBLPROPERTIES.",
+            e);
+      }
     }
   }
 
@@ -121,7 +137,7 @@ public final class Commits {
     }
   }
 
-  private static long overwrite(
+  private static void overwrite(
       TableLocation location, long readVersion, TableDefinition table, WrittenFragments written) {
     BufferAllocator allocator = LanceRuntime.allocator();
     Overwrite.Builder operation =
@@ -129,7 +145,7 @@ public final class Commits {
     if (!table.properties().isEmpty()) {
       operation.configUpsertValues(table.properties());
     }
-    return new Commit(
+    new Commit(
             location,
             readVersion,
             operation.build(),
@@ -137,7 +153,7 @@ public final class Commits {
                 new CommitBuilder(location.uri(), allocator)
                     .storageFormat("v" + table.fileVersion().replace('.', '_'))
                     .useStableRowIds(table.stableRowIds()))
-        .witnessedAfter(readVersion, written::areIn)
+        .after(readVersion == NEVER_WRITTEN ? 0 : readVersion)
         .send();
   }
 
@@ -154,13 +170,7 @@ public final class Commits {
             + whatItDid
             + " since this statement read the Lance table at "
             + location
-            + ". Nothing was changed; run the statement again.");
+            + ". No row was changed; run the statement again.");
   }
 
-  private static StoreException alreadyExists(TableLocation location) {
-    return new StoreException(
-        "Another writer made a Lance table at "
-            + location
-            + " while this one was being written. Its rows are kept, and these are not.");
-  }
 }

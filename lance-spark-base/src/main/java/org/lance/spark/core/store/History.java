@@ -1,5 +1,6 @@
 package org.lance.spark.core.store;
 
+import org.lance.operation.Restore;
 import static java.util.stream.Collectors.toMap;
 
 import java.time.Instant;
@@ -63,14 +64,9 @@ public final class History {
 
   /** Makes a new version that is a copy of an old one, and returns its number. */
   public static long restore(TableLocation location, long version) {
-    try (Snapshot past = Snapshot.open(location, OptionalLong.of(version))) {
-      return past.call(
-          "restore",
-          dataset -> {
-            dataset.restore();
-            return dataset.version();
-          });
-    }
+    Snapshot.open(location, OptionalLong.of(version)).close();
+    return Snapshot.onLatest(
+        location, latest -> Commit.onto(latest, Restore.builder().version(version).build()).send());
   }
 
   /**

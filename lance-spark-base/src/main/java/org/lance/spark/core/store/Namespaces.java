@@ -162,8 +162,11 @@ public final class Namespaces {
     return root == null || id.size() > 1;
   }
 
-  /** Gives a name to a place of the user's choice. A folder takes only places inside itself. */
-  public void register(List<String> id, TableLocation place) {
+  /**
+   * Returns what gives a name to a place of the user's choice, or refuses that place. A folder
+   * takes only places inside itself.
+   */
+  public Runnable registration(List<String> id, TableLocation place) {
     requireStorable(id);
     if (!canRegister(id)) {
       throw new IllegalArgumentException(
@@ -188,7 +191,7 @@ public final class Namespaces {
                                 + ".`"
                                 + place
                                 + "`."));
-    call(
+    return () -> call(
         "register a table in",
         () -> client.registerTable(new RegisterTableRequest().id(id).location(location)));
   }

@@ -58,7 +58,6 @@ public final class RowChanges {
   private void send(RowDeletions deleted, WrittenFragments written) {
     long version =
         Commit.onto(latest, operation(deleted, written))
-            .witnessedAfter(latest.id().version(), next -> areIn(next, written))
             .send();
     if (!removed.isEmpty()) {
       Indexes.putBackEmptied(latest, version);
@@ -79,23 +78,6 @@ public final class RowChanges {
         .updatedFragments(thinned)
         .newFragments(written.fragments)
         .build();
-  }
-
-  /** Fragments that have gone with none added were deleted, and not moved by a compaction. */
-  private boolean areIn(Snapshot version, WrittenFragments written) {
-    if (!written.fragments.isEmpty()) {
-      return written.areIn(version);
-    }
-    Map<Integer, FragmentMetadata> found = version.fragmentMetadata();
-    if (thinned.isEmpty()) {
-      return present.keySet().containsAll(found.keySet())
-          && removed.stream().noneMatch(id -> found.containsKey(id.intValue()));
-    }
-    FragmentMetadata ours = thinned.get(0);
-    return Optional.ofNullable(found.get(ours.getId()))
-        .map(FragmentMetadata::getDeletionFile)
-        .filter(file -> file.getId() == ours.getDeletionFile().getId())
-        .isPresent();
   }
 
   /** Writes a deletion file. If it grows by less than the offsets, some were deleted already. */

@@ -53,6 +53,12 @@ public final class Snapshot implements AutoCloseable {
     return open(location, OptionalLong.empty());
   }
 
+  public static <T> T onLatest(TableLocation location, Function<Snapshot, T> work) {
+    try (Snapshot latest = latest(location)) {
+      return work.apply(latest);
+    }
+  }
+
   /** Opens the latest version, if there is a table. */
   public static Optional<Snapshot> find(TableLocation location) {
     return find(location, OptionalLong.empty(), null);

@@ -1,5 +1,6 @@
 package org.lance.spark.core.store;
 
+import org.lance.file.LanceFileReader;
 import static java.util.stream.Collectors.toSet;
 
 import java.io.Serializable;
@@ -27,16 +28,18 @@ public final class WrittenFragments implements Serializable {
         parts.stream().flatMap(part -> part.keys.stream()).collect(toSet()));
   }
 
-  /** Whether a version holds them. The names of data files are random, so no other has these. */
-  boolean areIn(Snapshot version) {
-    return !fragments.isEmpty()
-        && version.fragmentMetadata().values().stream()
-            .map(WrittenFragments::firstFile)
-            .anyMatch(firstFile(fragments.get(0))::equals);
-  }
-
-  private static String firstFile(FragmentMetadata fragment) {
-    return fragment.getFiles().get(0).getPath();
+  /** Lance would commit them without a look at their files. */
+  public void requireFilesIn(TableLocation table) {
+    for (FragmentMetadata fragment : fragments) {
+      StoreException.attempt(
+          "find the new files of",
+          table,
+          () -> {
+            try (LanceFileReader file = table.openFile("data/" + fragment.getFiles().get(0).getPath())) {
+              return file.numRows();
+            }
+          });
+    }
   }
 
   /** The keys of their rows. The rows of an unpartitioned table all have the key of no values. */

@@ -28,10 +28,8 @@ public final class ZonemapUpkeep {
 
   private static void refreshOnce(TableLocation table, List<ColumnPath> columns) {
     extend(table, columns);
-    List<ColumnPath> behind;
-    try (Snapshot snapshot = Snapshot.latest(table)) {
-      behind = columns.stream().filter(column -> !isCurrent(snapshot, column)).toList();
-    }
+    List<ColumnPath> behind =
+        Snapshot.onLatest(table, latest -> columns.stream().filter(column -> !isCurrent(latest, column)).toList());
     for (ColumnPath column : behind) {
       try (Snapshot snapshot = Snapshot.latest(table)) {
         rebuild(snapshot, column);
