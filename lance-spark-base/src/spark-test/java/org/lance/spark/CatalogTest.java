@@ -1,10 +1,5 @@
 package org.lance.spark;
 
-import org.apache.spark.sql.connector.catalog.StagedTable;
-import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
-import org.apache.spark.sql.connector.catalog.Identifier;
-import org.apache.spark.sql.connector.expressions.Transform;
-import org.apache.spark.sql.types.StructType;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
@@ -16,6 +11,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.lance.namespace.RestAdapter;
 import org.lance.spark.core.store.LanceRuntime;
@@ -84,7 +84,11 @@ class CatalogTest extends SparkSuite {
 
   private StagedTable staged(String... namespace) throws Exception {
     return ((StagingTableCatalog) spark.sessionState().catalogManager().catalog("lance"))
-        .stageCreate(Identifier.of(namespace, "t"), StructType.fromDDL("id INT"), new Transform[0], Map.of());
+        .stageCreate(
+            Identifier.of(namespace, "t"),
+            StructType.fromDDL("id INT"),
+            new Transform[0],
+            Map.of());
   }
 
   @Test

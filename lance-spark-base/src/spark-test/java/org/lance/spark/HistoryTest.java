@@ -1,8 +1,8 @@
 package org.lance.spark;
 
-import java.io.File;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +89,9 @@ class HistoryTest extends SparkSuite {
   @Test
   void theFilesOfAFailedWriteWaitForVacuum() {
     sql("CREATE TABLE f AS SELECT * FROM range(0, 5, 1, 1)");
-    assertRefused("INSERT INTO f SELECT if(id < 9, id, raise_error('late')) FROM range(0, 10, 1, 10)", "late");
+    assertRefused(
+        "INSERT INTO f SELECT if(id < 9, id, raise_error('late')) FROM range(0, 10, 1, 10)",
+        "late");
     sql("ALTER TABLE f SET TBLPROPERTIES ('later' = 'true')");
     File data = new File(pathOf("f"), "data");
 

@@ -18,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.WriteParams;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.testing.LogLines;
 import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
@@ -252,7 +252,7 @@ class PartitionedJoinTest extends SparkSuite {
     sql(create);
     assertRefused(
         "ALTER TABLE t SET TBLPROPERTIES ('lance.partition.columns' = 'm')", "DECIMAL(5,1)");
-    Commits.changeProperties(
+    Tables.changeProperties(
         new TableLocation(pathOf("t"), Map.of()), Map.of("lance.partition.columns", "d"), Set.of());
     assertThat(
             LogLines.warningsOf(

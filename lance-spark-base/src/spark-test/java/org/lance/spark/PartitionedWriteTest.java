@@ -18,8 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.spark.core.partition.PartitionKey;
 import org.lance.spark.core.predicate.Value;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.ReplacedRows;
+import org.lance.spark.core.store.RowChanges;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotId;
 import org.lance.spark.core.store.TableLocation;
@@ -134,7 +134,7 @@ class PartitionedWriteTest extends SparkSuite {
     Function<String, Runnable> overwrite =
         region ->
             () ->
-                Commits.replaceRows(
+                RowChanges.replaceRows(
                     base,
                     ReplacedRows.withKeys(
                         List.of("region"),
@@ -163,7 +163,7 @@ class PartitionedWriteTest extends SparkSuite {
     Path indexes = Path.of(pathOf("t"), "_indices");
     Files.createFile(indexes);
     assertThat(LogLines.warningsOf(() -> sql("INSERT INTO t VALUES ('a', 1, 1), ('b', 1, 2)")))
-        .anyMatch(line -> line.contains("succeeded, but its zonemaps are not up to date"));
+        .anyMatch(line -> line.contains("are safe, but its zonemaps are not up to date"));
     assertThat(rows(SUMS)).containsExactly("[a,1,1]", "[b,1,2]");
     assertThat(Results.plan(sql(SUMS))).contains("has no zonemap on region");
     Files.delete(indexes);

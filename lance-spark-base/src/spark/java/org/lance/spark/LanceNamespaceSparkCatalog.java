@@ -1,6 +1,5 @@
 package org.lance.spark;
 
-import org.lance.spark.config.Credentials;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +24,12 @@ import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.catalog.PendingTable;
 import org.lance.spark.catalog.TableAlterations;
 import org.lance.spark.catalog.TableDeclaration;
-import org.lance.spark.core.store.Commits;
+import org.lance.spark.config.Credentials;
 import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.write.WriteTarget;
 
 /** A catalog of Lance tables. A name with a slash in it is the path of a table. */
@@ -150,7 +150,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     Optional<TableLocation> location =
         locate(table).filter(place -> !isPath(table) || Snapshot.exists(place));
     if (location.isPresent() && isPath(table)) {
-      Commits.drop(location.get());
+      Tables.drop(location.get());
     } else if (namespaces().canRegister(idOf(table))
         && location.filter(ExternalTables::isExternal).isPresent()) {
       namespaces().deregister(idOf(table));
@@ -212,7 +212,9 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
   private WriteTarget takingOver(Identifier table, WriteTarget target) {
     return target.withCommit(
         (written, none) -> {
-          if (locate(table).filter(place -> place.uri().equals(target.location().uri())).isEmpty()) {
+          if (locate(table)
+              .filter(place -> place.uri().equals(target.location().uri()))
+              .isEmpty()) {
             throw new IllegalStateException(
                 target.name() + " was dropped while it was being made. Run the statement again.");
           }

@@ -43,8 +43,8 @@ class DocsTest extends SparkSuite {
   @MethodSource("pagesWithSql")
   void theSqlRuns(Path page) {
     sql(
-        "CREATE TABLE docs TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS SELECT id, 'a' AS"
-            + " title, 'en' AS lang, array(float(id), 1F) AS v FROM range(300)");
+        "CREATE TABLE docs TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS SELECT id, 'a'"
+            + " AS title, 'en' AS lang, array(float(id), 1F) AS v FROM range(300)");
     sql("CREATE TABLE queries AS SELECT id, v FROM docs LIMIT 2");
     sql("CREATE TABLE targets (region STRING, year INT) PARTITIONED BY (region, year)");
     sql("CREATE TABLE t (id INT)");
@@ -67,7 +67,13 @@ class DocsTest extends SparkSuite {
         if (!link.group(2).isEmpty()) {
           assertThat(find(Pattern.compile("(?m)^#+ (.*)"), target))
               .as("%s in %s", link.group(), page)
-              .extracting(heading -> heading.group(1).toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").replace(' ', '-'))
+              .extracting(
+                  heading ->
+                      heading
+                          .group(1)
+                          .toLowerCase(Locale.ROOT)
+                          .replaceAll("[^\\w -]", "")
+                          .replace(' ', '-'))
               .contains(link.group(2));
         }
       }

@@ -46,7 +46,9 @@ class StoreFaultIT extends S3Suite {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"AS SELECT * FROM range(10) | [10,45]", "(id INT) | [0,null]"})
+  @CsvSource(
+      delimiter = '|',
+      value = {"AS SELECT * FROM range(10) | [10,45]", "(id INT) | [0,null]"})
   void soIsTheCommitThatMakesATable(String definition, String state) {
     withLostAnswer("CREATE TABLE t " + definition);
     assertThat(rows(STATE)).containsExactly(state);

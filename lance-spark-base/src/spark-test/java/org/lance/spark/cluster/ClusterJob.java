@@ -31,7 +31,8 @@ public final class ClusterJob {
             .k(1)
             .strategy("batched")
             .join();
-    System.out.println("dataframe join: " + nearest.selectExpr("sum(id)", "max(s)").first());
+    System.out.println(
+        "dataframe join: " + nearest.selectExpr("sum(id)", "max(s)", "max(score)").first());
     if (spark.conf().get("spark.sql.extensions").contains("Knn")) {
       Dataset<Row> query =
           spark.sql(

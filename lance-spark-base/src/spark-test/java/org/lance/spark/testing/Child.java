@@ -53,9 +53,7 @@ public final class Child implements AutoCloseable {
       boolean ended = process.waitFor(15, TimeUnit.MINUTES);
       String output = output();
       assertThat(ended && process.exitValue() == 0)
-          .as(
-              "success of a process that said:%n%s",
-              output.replaceAll(".* INFO .*\\n", ""))
+          .as("success of a process that said:%n%s", output.replaceAll(".* INFO .*\\n", ""))
           .isTrue();
       return output;
     } finally {

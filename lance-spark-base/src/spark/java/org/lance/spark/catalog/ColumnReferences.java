@@ -11,8 +11,8 @@ import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
 import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.core.predicate.ColumnPath;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.Snapshot;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.write.KeptZonemaps;
 
 /**
@@ -81,7 +81,7 @@ final class ColumnReferences {
     Set<String> unset = new HashSet<>(table.properties().keySet());
     unset.removeAll(properties.keySet());
     if (!set.isEmpty() || !unset.isEmpty()) {
-      Commits.changeProperties(table.id().location(), set, unset);
+      Tables.changeProperties(table.id().location(), set, unset);
     }
   }
 

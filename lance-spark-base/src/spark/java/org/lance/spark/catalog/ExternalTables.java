@@ -12,11 +12,11 @@ import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.convert.SparkSchemas;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.Namespaces;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.write.WriteTarget;
 
 /**
@@ -97,7 +97,7 @@ public final class ExternalTables {
     Runnable registration = catalog.registration(id, location);
     // The mark goes first: a name without it would let DROP TABLE delete the files.
     if (!isExternal(location)) {
-      Commits.changeProperties(location, Map.of(MARK, "true"), Set.of());
+      Tables.changeProperties(location, Map.of(MARK, "true"), Set.of());
     }
     registration.run();
   }

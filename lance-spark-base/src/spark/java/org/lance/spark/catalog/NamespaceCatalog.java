@@ -16,7 +16,6 @@ import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
-import org.lance.spark.config.Credentials;
 import org.lance.spark.config.Installation;
 import org.lance.spark.core.store.Namespaces;
 import org.lance.spark.core.store.Options;

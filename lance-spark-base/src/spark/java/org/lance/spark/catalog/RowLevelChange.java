@@ -14,6 +14,7 @@ import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.LanceNames;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.read.LanceScanBuilder;
 import org.lance.spark.read.ReadTarget;
@@ -32,7 +33,7 @@ final class RowLevelChange implements SupportsDelta {
   RowLevelChange(Command command, String name, Snapshot table) {
     // Spark would take such a column's values for the rows' addresses.
     ColumnNames.find(SparkSchemas.of(table.schema()), Columns.ROW_ADDRESS)
-        .ifPresent(clash -> Columns.requireStorable(clash.name()));
+        .ifPresent(clash -> LanceNames.requireStorable(clash.name()));
     this.command = command;
     this.source =
         new ReadTarget(

@@ -19,11 +19,11 @@ import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.ColumnChanges;
-import org.lance.spark.core.store.Columns;
-import org.lance.spark.core.store.Commits;
+import org.lance.spark.core.store.LanceNames;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.write.KeptZonemaps;
 
 /** ALTER TABLE. Lance commits one kind of change at a time, so a statement may hold only one. */
@@ -104,7 +104,7 @@ public final class TableAlterations {
         PartitionColumns.PROPERTY,
         (key, list) -> String.join(",", PartitionColumns.resolve(Map.of(key, list), schema)));
     KeptZonemaps.listed(set, table.schema());
-    Commits.changeProperties(table.id().location(), set, unset);
+    Tables.changeProperties(table.id().location(), set, unset);
   }
 
   private Field newColumn(TableChange.AddColumn added) {
@@ -146,7 +146,7 @@ public final class TableAlterations {
 
   private ColumnPath pathOf(TableChange.ColumnChange change) {
     return ColumnNames.resolve(schema, List.of(change.fieldNames()))
-        .filter(column -> column.path().names().stream().allMatch(Columns::isNameable))
+        .filter(column -> column.path().names().stream().allMatch(LanceNames::isNameable))
         .orElseThrow(
             () ->
                 new UnsupportedOperationException(

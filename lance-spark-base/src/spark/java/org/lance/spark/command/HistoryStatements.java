@@ -9,12 +9,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.lance.spark.config.Timestamps;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Options;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.StatementOptions;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.core.store.Vacuum;
 
 /** The statements about versions and tags. */
@@ -58,7 +58,7 @@ final class HistoryStatements {
       // An older version may lack the mark that keeps DROP TABLE from deleting the files.
       if (external
           && !table.onLatest(Snapshot::properties).containsKey(TableCatalog.PROP_EXTERNAL)) {
-        Commits.changeProperties(location, Map.of(TableCatalog.PROP_EXTERNAL, "true"), Set.of());
+        Tables.changeProperties(location, Map.of(TableCatalog.PROP_EXTERNAL, "true"), Set.of());
       }
       table.spark().catalog().refreshTable(table.name());
       return List.of(RowFactory.create(version, made));

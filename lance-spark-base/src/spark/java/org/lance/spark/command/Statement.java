@@ -4,7 +4,7 @@ import java.util.List;
 import org.apache.spark.sql.Row;
 
 /** What one of the connector's statements does with its table. */
-public interface Statement {
+interface Statement {
   /** The result's columns, in DDL; empty for none. */
   default String columns() {
     return "";

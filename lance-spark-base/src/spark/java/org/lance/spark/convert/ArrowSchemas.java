@@ -29,6 +29,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VarcharType;
 import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.LanceNames;
 
 /** From Spark's schema to the Arrow schema of a new table. */
 public final class ArrowSchemas {
@@ -77,7 +78,7 @@ public final class ArrowSchemas {
 
   public static Field column(
       StructField column, Map<String, String> properties, String fileVersion) {
-    Columns.requireStorable(column.name());
+    LanceNames.requireStorable(column.name());
     ColumnProperties shape = new ColumnProperties(column, properties);
     Optional<ArrowType> large = shape.largeType();
     Field field;

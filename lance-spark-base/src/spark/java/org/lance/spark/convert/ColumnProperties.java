@@ -18,7 +18,7 @@ import org.lance.spark.core.store.Options;
 /** The table properties that are about one column, and that shape its Arrow type. */
 public final class ColumnProperties {
   /** As a table property, after the column's name and a dot; in a DataFrame, as field metadata. */
-  public static final String VECTOR_LENGTH = "arrow.fixed-size-list.size";
+  static final String VECTOR_LENGTH = "arrow.fixed-size-list.size";
 
   static final String FLOAT16 = "arrow.float16";
   static final String ENCODING = "lance.encoding";

@@ -7,6 +7,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.store.Blobs;
+import org.lance.spark.core.zone.RowAddress;
 
 /** Columns whose values are not lying in an Arrow vector. */
 final class ComputedColumns {
@@ -47,7 +48,7 @@ final class ComputedColumns {
 
     @Override
     public int getInt(int row) {
-      return (int) (addresses.getLong(row) >>> Integer.SIZE);
+      return RowAddress.fragmentOf(addresses.getLong(row));
     }
   }
 

@@ -16,6 +16,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.Columns;
+import org.lance.spark.core.store.LanceNames;
 import org.lance.spark.core.store.Snapshot;
 
 /**
@@ -77,7 +78,7 @@ public record Projection(StructType schema, List<ColumnSource> sources, List<Col
   private static List<ColumnPath> partsOf(ColumnPath path, DataType wanted, Field stored) {
     if (!(wanted instanceof StructType struct)
         || struct.isEmpty()
-        || !Arrays.stream(struct.fieldNames()).allMatch(Columns::isNameable)) {
+        || !Arrays.stream(struct.fieldNames()).allMatch(LanceNames::isNameable)) {
       return List.of(path);
     }
     List<ColumnPath> parts = new ArrayList<>();

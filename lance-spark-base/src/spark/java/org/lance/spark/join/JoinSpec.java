@@ -2,10 +2,12 @@ package org.lance.spark.join;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.internal.SQLConf;
@@ -33,9 +35,10 @@ public record JoinSpec(
     long cacheBytes)
     implements Serializable {
 
-  /** Stands for the score of a match. */
+  /** Stands for the score of a match. Its id is fixed, since the driver's must match a task's. */
   public static final Attribute SCORE =
-      DataTypeUtils.toAttribute(DataTypes.createStructField("score", DataTypes.FloatType, true));
+      DataTypeUtils.toAttribute(DataTypes.createStructField("score", DataTypes.FloatType, true))
+          .withExprId(new ExprId(0, new UUID(0, 0)));
 
   public static JoinSpec of(
       SparkSession spark,
@@ -53,7 +56,7 @@ public record JoinSpec(
             request.k() + (key == null ? 0 : 1),
             request.tuning());
     VectorIndex index = plan.index();
-    if (index != null && request.tuning().strategy() != Strategy.PROBE) {
+    if (index != null && index.shape().resolve(request.tuning().strategy()) != Strategy.PROBE) {
       Settings.SIZE_GATE.in(session).check(index.name(), index.shape(), executorBytes(spark));
     }
     return new JoinSpec(

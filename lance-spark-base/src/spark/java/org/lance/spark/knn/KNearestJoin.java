@@ -53,8 +53,7 @@ public final class KNearestJoin {
 
   /** Sets the metric: {@code l2} (the default), {@code cosine} or {@code dot}. */
   public KNearestJoin metric(String name) {
-    metric =
-        Metric.named(name).orElseThrow(() -> Options.invalid("metric", name, "l2, cosine or dot"));
+    metric = Options.metric(name);
     return this;
   }
 

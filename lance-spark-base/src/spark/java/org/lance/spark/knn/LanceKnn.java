@@ -1,6 +1,7 @@
 package org.lance.spark.knn;
 
 import org.apache.spark.sql.Dataset;
+import org.lance.spark.config.Installation;
 
 /**
  * The nearest-neighbour join for DataFrames. It needs no extension and no setting.
@@ -21,6 +22,7 @@ public final class LanceKnn {
    *     nearest rows are chosen.
    */
   public static KNearestJoin kNearestJoin(Dataset<?> left, Dataset<?> right) {
+    Installation.requireRightBundle();
     return new KNearestJoin(left.toDF(), right.toDF());
   }
 }

@@ -15,20 +15,20 @@ sealed interface Demand extends Serializable {
   /** The demand as EXPLAIN shows it, after a comma; empty for all rows. */
   String describe();
 
-  /** The most rows that a scan of so many splits returns. */
-  long maxRows(int splits);
+  /** The rows that a scan returns, of those that it plans in so many splits. */
+  long rowsOf(long planned, int splits);
 
   /** Exactly these rows. The driver turns them into slices, so a reader has nothing to do. */
   record Window(RowWindow rows) implements Demand {
     @Override
     public String describe() {
       return (rows.start() == 0 ? "" : ", offset: " + rows.start())
-          + (rows.end() == Long.MAX_VALUE ? "" : ", limit: " + maxRows(1));
+          + (rows.end() == Long.MAX_VALUE ? "" : ", limit: " + rowsOf(Long.MAX_VALUE, 1));
     }
 
     @Override
-    public long maxRows(int splits) {
-      return Math.max(0, rows.end() - rows.start());
+    public long rowsOf(long planned, int splits) {
+      return Math.min(planned, Math.max(0, rows.end() - rows.start()));
     }
   }
 
@@ -42,8 +42,8 @@ sealed interface Demand extends Serializable {
     }
 
     @Override
-    public long maxRows(int splits) {
-      return (long) limit * splits;
+    public long rowsOf(long planned, int splits) {
+      return Math.min(planned, (long) limit * splits);
     }
   }
 
@@ -61,8 +61,8 @@ sealed interface Demand extends Serializable {
     }
 
     @Override
-    public long maxRows(int splits) {
-      return (long) limit * splits;
+    public long rowsOf(long planned, int splits) {
+      return Math.min(planned, (long) limit * splits);
     }
   }
 
@@ -81,7 +81,7 @@ sealed interface Demand extends Serializable {
     }
 
     @Override
-    public long maxRows(int splits) {
+    public long rowsOf(long planned, int splits) {
       return splits;
     }
   }

@@ -131,11 +131,7 @@ final class LanceScan
   @Override
   public Statistics estimateStatistics() {
     long rows =
-        Math.min(
-            plan.rows().slices().estimatedLiveRows(), demand().maxRows(unfiltered.splits().size()));
-    if (demand() instanceof Demand.Count) {
-      rows = unfiltered.splits().size();
-    }
+        demand().rowsOf(plan.rows().slices().estimatedLiveRows(), unfiltered.splits().size());
     return new Estimate(OptionalLong.of(rows), OptionalLong.of(rows * plan.rowWidth()));
   }
 

@@ -68,7 +68,7 @@ public final class KeptZonemaps {
       }
     } catch (RuntimeException e) {
       LOG.warn(
-          "The write to {} succeeded, but its zonemaps are not up to date. Until the next write"
+          "The rows of {} are safe, but its zonemaps are not up to date. Until the next write"
               + " repairs them, scans prune less and joins may shuffle. {}",
           name,
           e.getMessage());

@@ -10,7 +10,6 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.PartitionColumns;
 import org.lance.spark.convert.SparkSchemas;
-import org.lance.spark.core.store.Commits;
 import org.lance.spark.core.store.ReplacedRows;
 import org.lance.spark.core.store.RowChanges;
 import org.lance.spark.core.store.RowDeletions;
@@ -18,6 +17,7 @@ import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.SnapshotId;
 import org.lance.spark.core.store.TableDefinition;
 import org.lance.spark.core.store.TableLocation;
+import org.lance.spark.core.store.Tables;
 import org.lance.spark.core.store.WrittenFragments;
 
 /**
@@ -67,7 +67,7 @@ public record WriteTarget(
         location,
         definition,
         null,
-        (written, none) -> Commits.create(location, definition, written));
+        (written, none) -> Tables.create(location, definition, written));
   }
 
   public static WriteTarget replacing(
@@ -77,7 +77,7 @@ public record WriteTarget(
         location,
         definition,
         null,
-        (written, none) -> Commits.replace(location, definition, written));
+        (written, none) -> Tables.replace(location, definition, written));
   }
 
   /** The same job, which also removes the partitions into which it writes. */
@@ -91,7 +91,8 @@ public record WriteTarget(
 
   WriteTarget replacingRows(Function<WrittenFragments, ReplacedRows.Finder> rows) {
     return withCommit(
-        (written, none) -> Commits.replaceRows(requireNonNull(base), rows.apply(written), written));
+        (written, none) ->
+            RowChanges.replaceRows(requireNonNull(base), rows.apply(written), written));
   }
 
   boolean appends() {

@@ -43,7 +43,8 @@ class ConfigurationTest {
         .forEach(
             cells ->
                 Stream.of(cells[1].split(","))
-                    .forEach(name -> defaults.put(name.replace('`', ' ').strip(), cells[2].strip())));
+                    .forEach(
+                        name -> defaults.put(name.replace('`', ' ').strip(), cells[2].strip())));
     return defaults;
   }
 
@@ -65,7 +66,10 @@ class ConfigurationTest {
   void readOptions() throws Exception {
     askEverything(new ReadOptions(recording));
     asked.addAll(
-        List.of(TableLocation.BLOCK_SIZE, TableLocation.INDEX_CACHE_SIZE, TableLocation.METADATA_CACHE_SIZE));
+        List.of(
+            TableLocation.BLOCK_SIZE,
+            TableLocation.INDEX_CACHE_SIZE,
+            TableLocation.METADATA_CACHE_SIZE));
     assertThat(documented("Read options").keySet()).isEqualTo(asked);
   }
 
@@ -80,7 +84,8 @@ class ConfigurationTest {
       if (Modifier.isPublic(method.getModifiers())) {
         method.invoke(
             options,
-            Collections.nCopies(method.getParameterCount(), new TableLocation("t", Map.of())).toArray());
+            Collections.nCopies(method.getParameterCount(), new TableLocation("t", Map.of()))
+                .toArray());
       }
     }
   }

@@ -14,11 +14,16 @@ public record IndexShape(
     int dimension, long rows, int lists, boolean quantized, boolean loadsByScanning, Strategy only)
     implements Serializable {
   public boolean allows(Strategy strategy) {
-    return only == Strategy.AUTO || strategy == only || strategy == Strategy.EXACT;
+    return only == Strategy.AUTO || strategy == only;
+  }
+
+  /** What searches this index when an indexed strategy, or AUTO, is asked for. */
+  public Strategy resolve(Strategy asked) {
+    return allows(asked) ? asked : only;
   }
 
   /** The memory that the whole index takes in the list cache. */
-  public long workingSetBytes() {
+  long workingSetBytes() {
     return RowPacker.packedBytes(rows, dimension);
   }
 }

@@ -71,7 +71,7 @@ public final class NearestSearch {
   private Strategy strategy(int queries, IndexShape index, int probes) {
     Strategy forced = request.tuning().strategy();
     if (forced != Strategy.AUTO) {
-      return index.allows(forced) ? forced : index.only();
+      return index.resolve(forced);
     }
     long cachedBytes =
         table.segments().stream().mapToLong(segment -> cache.bytesOf(segment.contentKey())).sum();

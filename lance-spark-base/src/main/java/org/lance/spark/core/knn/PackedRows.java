@@ -49,7 +49,7 @@ public final class PackedRows {
   }
 
   /** The rows held, odd ones included. */
-  public int size() {
+  int size() {
     return count + oddRows.size();
   }
 

@@ -36,7 +36,7 @@ public final class QueryBlock {
     lengths.add(length);
   }
 
-  public int size() {
+  int size() {
     return vectors.size();
   }
 

@@ -26,7 +26,7 @@ public final class RowPacker implements VectorSink {
   }
 
   /** The memory that so many rows take once packed, at most. */
-  public static long packedBytes(long rows, int dimension) {
+  static long packedBytes(long rows, int dimension) {
     return (rows + MAX_PANEL_ROWS) * (dimension * (long) Float.BYTES + 16);
   }
 

@@ -37,7 +37,7 @@ public sealed interface Partitioning extends Serializable {
     }
 
     /** The same fragments, keyed by those of the columns that are among {@code kept}. */
-    public Keyed retaining(Collection<String> kept) {
+    Keyed retaining(Collection<String> kept) {
       int[] places =
           IntStream.range(0, columns.size()).filter(i -> kept.contains(columns.get(i))).toArray();
       if (places.length == columns.size()) {
@@ -52,7 +52,7 @@ public sealed interface Partitioning extends Serializable {
       return new Keyed(Arrays.stream(places).mapToObj(columns::get).toList(), narrowed);
     }
 
-    public int keyCount() {
+    int keyCount() {
       return new HashSet<>(keyOfFragment.values()).size();
     }
 

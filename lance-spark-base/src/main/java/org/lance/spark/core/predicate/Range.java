@@ -11,7 +11,7 @@ public record Range(Cut low, Cut high) implements Serializable {
     return new Range(Cut.below(low), Cut.above(high));
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return low.compareTo(high) >= 0;
   }
 

@@ -31,12 +31,12 @@ public final class Blobs implements AutoCloseable {
   public Blobs(Snapshot snapshot, VectorSchemaRoot batch, String column) {
     this.snapshot = snapshot;
     this.column = column;
-    this.ids = NativeScan.longs(batch.getVector(Columns.ROW_ID));
+    this.ids = Longs.of(batch.getVector(Columns.ROW_ID));
     boolean nullsAreUnmarked;
     try (FetchedRows fetched = new FetchedRows(snapshot, ids, List.of(ColumnPath.of(column)))) {
       StructVector descriptors = (StructVector) fetched.batch().getVector(column);
-      this.positions = NativeScan.longs(descriptors.getChild("position"));
-      this.sizes = NativeScan.longs(descriptors.getChild("size"));
+      this.positions = Longs.of(descriptors.getChild("position"));
+      this.sizes = Longs.of(descriptors.getChild("size"));
       IntStream.range(0, ids.length).filter(descriptors::isNull).forEach(nulls::set);
       nullsAreUnmarked = descriptors.getChild("kind") != null;
     }

@@ -73,12 +73,13 @@ public final class ColumnChanges {
     }
     table.run(
         "drop columns of",
-        dataset -> dataset.dropColumns(columns.stream().map(Columns::inIndexCall).toList()));
+        dataset -> dataset.dropColumns(columns.stream().map(LanceNames::inIndexCall).toList()));
   }
 
   public void rename(ColumnPath column, String name) {
-    Columns.requireStorable(name);
-    alter(List.of(new ColumnAlteration.Builder(Columns.inIndexCall(column)).rename(name).build()));
+    LanceNames.requireStorable(name);
+    alter(
+        List.of(new ColumnAlteration.Builder(LanceNames.inIndexCall(column)).rename(name).build()));
   }
 
   public void allowNulls(List<ColumnPath> columns) {
@@ -86,7 +87,7 @@ public final class ColumnChanges {
         columns.stream()
             .map(
                 column ->
-                    new ColumnAlteration.Builder(Columns.inIndexCall(column))
+                    new ColumnAlteration.Builder(LanceNames.inIndexCall(column))
                         .nullable(true)
                         .build())
             .toList());

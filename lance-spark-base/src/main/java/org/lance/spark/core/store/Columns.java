@@ -1,14 +1,8 @@
 package org.lance.spark.core.store;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -16,7 +10,7 @@ import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.spark.core.predicate.ColumnPath;
 
-/** Finds columns in a schema, and spells their names in each of the ways that Lance wants. */
+/** Finds columns in a schema, and tells their kinds. */
 public final class Columns {
   public static final String ROW_ID = "_rowid";
   public static final String ROW_ADDRESS = "_rowaddr";
@@ -26,15 +20,6 @@ public final class Columns {
   public static final String EXTENSION = "ARROW:extension:name";
 
   private static final String BLOB_EXTENSION = "lance.blob.v2";
-  private static final Set<String> RESERVED =
-      Set.of(
-          ROW_ID,
-          ROW_ADDRESS,
-          FRAGMENT_ID,
-          "_rowoffset",
-          "_row_created_at_version",
-          "_row_last_updated_at_version");
-  private static final Pattern PLAIN = Pattern.compile("[\\p{IsAlphabetic}\\p{N}_]+");
 
   private Columns() {}
 
@@ -75,7 +60,7 @@ public final class Columns {
     return "lance.json".equals(field.getMetadata().get(EXTENSION));
   }
 
-  public static boolean hasBlob(List<Field> fields) {
+  static boolean hasBlob(List<Field> fields) {
     return fields.stream().anyMatch(field -> isBlob(field) || hasBlob(field.getChildren()));
   }
 
@@ -93,43 +78,5 @@ public final class Columns {
         List.of(
             Field.nullable("data", ArrowType.LargeBinary.INSTANCE),
             Field.nullable("uri", ArrowType.Utf8.INSTANCE)));
-  }
-
-  /** Refuses a top-level name that Lance would store but could not read back by name. */
-  public static void requireStorable(String name) {
-    if (name.isEmpty()
-        || name.contains(".")
-        || !isNameable(name)
-        || RESERVED.contains(name.toLowerCase(Locale.ROOT))) {
-      throw new IllegalArgumentException(
-          "Lance cannot store a column named '"
-              + name
-              + "'. Rename it: a name must not be empty, hold a dot,"
-              + " a backtick or a character outside the Basic Multilingual Plane, or be one of "
-              + new TreeSet<>(RESERVED)
-              + ".");
-    }
-  }
-
-  /** Whether a name survives the way into a filter or a projection. */
-  public static boolean isNameable(String name) {
-    return name.chars().noneMatch(c -> c == '`' || c == 0 || Character.isSurrogate((char) c));
-  }
-
-  /** Backticks make a name case-sensitive; double quotes would make it a string. */
-  static String inFilter(ColumnPath path) {
-    return path.names().stream().map(name -> '`' + name + '`').collect(joining("."));
-  }
-
-  /** A quoted top-level name would come back with its quotes. */
-  static String inProjection(ColumnPath path) {
-    return path.isNested() ? inFilter(path) : path.root();
-  }
-
-  /** Index calls find nothing, silently, unless exactly the names that need quotes have them. */
-  static String inIndexCall(ColumnPath path) {
-    return path.names().stream()
-        .map(name -> PLAIN.matcher(name).matches() ? name : '`' + name + '`')
-        .collect(joining("."));
   }
 }

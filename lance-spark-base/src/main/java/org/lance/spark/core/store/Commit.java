@@ -1,18 +1,16 @@
 package org.lance.spark.core.store;
 
-import java.util.UUID;
 import java.util.Map;
 import java.util.Optional;
-import org.lance.FragmentMetadata;
 import java.util.OptionalLong;
+import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.lance.CommitBuilder;
 import org.lance.Dataset;
+import org.lance.FragmentMetadata;
 import org.lance.Transaction;
 import org.lance.operation.Operation;
 
@@ -104,7 +102,7 @@ final class Commit {
 
   private static void requireTriesLeft(TableLocation table, int tries) {
     if (tries == TRIES) {
-      throw Commits.conflict(table, "come first " + TRIES + " times");
+      throw StoreException.conflict(table, "come first " + TRIES + " times");
     }
   }
 
@@ -116,7 +114,11 @@ final class Commit {
 
   private long sendOnce() {
     try (Transaction transaction =
-            new Transaction.Builder().uuid(id).readVersion(readVersion).operation(operation).build();
+            new Transaction.Builder()
+                .uuid(id)
+                .readVersion(readVersion)
+                .operation(operation)
+                .build();
         Dataset committed =
             builder.get().writeParams(table.options()).maxRetries(1).execute(transaction)) {
       return committed.version();

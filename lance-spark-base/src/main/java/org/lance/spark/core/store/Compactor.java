@@ -137,7 +137,7 @@ public final class Compactor {
           done.getFilesAdded());
     } catch (StoreException e) {
       throw e.isRetryableConflict()
-          ? Commits.conflict(id.location(), "changed the same fragments or their indexes")
+          ? StoreException.conflict(id.location(), "changed the same fragments or their indexes")
           : e;
     }
   }

@@ -23,7 +23,7 @@ public final class FetchedRows implements AutoCloseable {
 
   /** Lance hands the whole result over on the heap, so the caller must bound its size. */
   public FetchedRows(Snapshot snapshot, long[] rowIds, List<ColumnPath> columns) {
-    List<String> names = columns.stream().map(Columns::inProjection).toList();
+    List<String> names = columns.stream().map(LanceNames::inProjection).toList();
     this.table = snapshot.id().location();
     this.reader =
         snapshot.call(
@@ -73,7 +73,7 @@ public final class FetchedRows implements AutoCloseable {
         batch -> {
           for (int row = 0; row < batch.getRowCount(); row++) {
             texts.put(
-                NativeScan.idAt(batch.getVector(Columns.ROW_ID), row),
+                Longs.at(batch.getVector(Columns.ROW_ID), row),
                 ((VarCharVector) batch.getVector(column.root())).get(row));
           }
         });

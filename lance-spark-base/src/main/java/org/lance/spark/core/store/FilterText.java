@@ -14,6 +14,7 @@ import org.lance.spark.core.predicate.Cut;
 import org.lance.spark.core.predicate.Domain;
 import org.lance.spark.core.predicate.Range;
 import org.lance.spark.core.predicate.Value;
+import org.lance.spark.core.zone.RowAddress;
 import org.lance.spark.core.zone.RowRange;
 
 /**
@@ -59,7 +60,7 @@ public final class FilterText {
         : join(
                 "AND",
                 columns.stream()
-                    .map(Columns::inFilter)
+                    .map(LanceNames::inFilter)
                     .map(name -> Term.of("(CAST(" + name + " IS NULL AS INT) < 2)"))
                     .toList())
             .text();
@@ -67,7 +68,7 @@ public final class FilterText {
 
   /** Holds a scan of one fragment to some of its physical rows. */
   static String addressRanges(int fragmentId, List<RowRange> ranges) {
-    long base = (long) fragmentId << Integer.SIZE;
+    long base = RowAddress.firstOf(fragmentId);
     return join(
             "OR",
             ranges.stream()
@@ -98,10 +99,10 @@ public final class FilterText {
     Optional<Field> field =
         Columns.find(schema, path)
             .filter(found -> !Columns.isBlob(found) && found.getDictionary() == null);
-    if (field.isEmpty() || !path.names().stream().allMatch(Columns::isNameable)) {
+    if (field.isEmpty() || !path.names().stream().allMatch(LanceNames::isNameable)) {
       return INEXPRESSIBLE;
     }
-    String column = Columns.inFilter(path);
+    String column = LanceNames.inFilter(path);
     Optional<StoredType> type = StoredType.of(field.get());
     if (condition instanceof Condition.Holds holds) {
       String call =

@@ -1,6 +1,5 @@
 package org.lance.spark.core.store;
 
-import org.lance.operation.Restore;
 import static java.util.stream.Collectors.toMap;
 
 import java.time.Instant;
@@ -15,6 +14,7 @@ import java.util.regex.Pattern;
 import org.lance.Dataset;
 import org.lance.Tag;
 import org.lance.Version;
+import org.lance.operation.Restore;
 
 /** A table's versions, and the tags that name them. */
 public final class History {

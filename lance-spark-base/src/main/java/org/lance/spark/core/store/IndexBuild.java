@@ -11,7 +11,6 @@ import java.util.UUID;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.jspecify.annotations.Nullable;
-import org.lance.Dataset;
 import org.lance.index.Index;
 import org.lance.operation.CreateIndex;
 import org.lance.spark.core.zone.FragmentInfo;
@@ -111,7 +110,7 @@ public final class IndexBuild {
               + request.name()
               + " on another column. Drop it, or choose another name.");
     }
-    return table.call("list the indexes of", Dataset::getIndexes).stream()
+    return table.storedIndexes().stream()
         .filter(index -> index.name().equals(request.name()))
         .toList();
   }

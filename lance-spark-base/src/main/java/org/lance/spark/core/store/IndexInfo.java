@@ -6,7 +6,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.lance.Dataset;
 import org.lance.index.Index;
 import org.lance.index.IndexType;
 import org.lance.spark.core.predicate.ColumnPath;
@@ -30,7 +29,7 @@ record IndexInfo(
 
   /** Uses getIndexes, since describeIndices throws while a remap is deferred. */
   static List<IndexInfo> list(Snapshot table) {
-    List<Index> segments = table.call("list the indexes of", Dataset::getIndexes);
+    List<Index> segments = table.storedIndexes();
     Map<Integer, ColumnPath> paths = segments.isEmpty() ? Map.of() : table.fieldPaths();
     return segments.stream()
         .map(

@@ -21,7 +21,7 @@ public record IndexRequest(
 
   public IndexRequest {
     options.requireKnown("The index method " + method.label(), method.options());
-    if (name.isEmpty() || name.startsWith("__lance") || !Columns.isNameable(name)) {
+    if (name.isEmpty() || name.startsWith("__lance") || !LanceNames.isNameable(name)) {
       throw new IllegalArgumentException(
           "An index cannot be named '"
               + name
@@ -48,7 +48,8 @@ public record IndexRequest(
       params.setScalarIndexParams(
           scalarParams(Columns.find(snapshot.schema(), column).orElseThrow()));
     }
-    return IndexOptions.builder(List.of(Columns.inIndexCall(column)), method.type, params.build())
+    return IndexOptions.builder(
+            List.of(LanceNames.inIndexCall(column)), method.type, params.build())
         .withIndexName(name)
         .replace(true);
   }

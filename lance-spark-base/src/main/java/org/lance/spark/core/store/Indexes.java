@@ -107,9 +107,7 @@ public final class Indexes {
     try (Snapshot after = Snapshot.open(location, OptionalLong.of(version))) {
       Set<String> left = after.indexes().stream().map(IndexInfo::name).collect(toSet());
       List<Index> dropped =
-          before.call("list the indexes of", Dataset::getIndexes).stream()
-              .filter(index -> !left.contains(index.name()))
-              .toList();
+          before.storedIndexes().stream().filter(index -> !left.contains(index.name())).toList();
       if (!dropped.isEmpty()) {
         Commit.onto(
                 after,
@@ -125,13 +123,11 @@ public final class Indexes {
     }
   }
 
-  /** A zonemap may claim a fragment for which it has no zones. */
   private static boolean covers(Snapshot table, List<IndexInfo> segments, FragmentInfo fragment) {
     IndexInfo first = segments.get(0);
     return segments.stream().anyMatch(segment -> segment.fragments().contains(fragment.id()))
-        && !(first.isZonemap()
-            && ZonemapUpkeep.prunes(table.schema(), first.columns().get(0))
-            && !new SnapshotZones(table).zones(first.columns().get(0)).covers(fragment));
+        && (!first.isZonemap()
+            || new SnapshotZones(table).covers(first.columns().get(0), fragment));
   }
 
   /**

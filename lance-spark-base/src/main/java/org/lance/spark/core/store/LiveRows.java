@@ -30,8 +30,8 @@ final class LiveRows {
           FieldVector addresses = batch.getVector(Columns.ROW_ADDRESS);
           FieldVector rowIds = batch.getVector(Columns.ROW_ID);
           for (int row = 0; row < batch.getRowCount(); row++) {
-            offsets.add((int) NativeScan.idAt(addresses, row));
-            ids.add(NativeScan.idAt(rowIds, row));
+            offsets.add((int) Longs.at(addresses, row));
+            ids.add(Longs.at(rowIds, row));
           }
         });
     return new LiveRows(offsets.build().toArray(), ids.build().toArray());

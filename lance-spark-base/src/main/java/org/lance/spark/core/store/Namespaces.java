@@ -191,9 +191,10 @@ public final class Namespaces {
                                 + ".`"
                                 + place
                                 + "`."));
-    return () -> call(
-        "register a table in",
-        () -> client.registerTable(new RegisterTableRequest().id(id).location(location)));
+    return () ->
+        call(
+            "register a table in",
+            () -> client.registerTable(new RegisterTableRequest().id(id).location(location)));
   }
 
   /** Forgets a table, and leaves its files. */
@@ -207,7 +208,7 @@ public final class Namespaces {
         lookUp(id, "drop a table of", () -> client.dropTable(new DropTableRequest().id(id)));
     // Lance finds a table that was put in the root by its path, but drops only those that it lists.
     if (dropped.isEmpty() && !canRegister(id)) {
-      find(id).filter(Snapshot::exists).ifPresent(Commits::drop);
+      find(id).filter(Snapshot::exists).ifPresent(Tables::drop);
     }
   }
 

@@ -3,8 +3,6 @@ package org.lance.spark.core.store;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.util.stream.IntStream;
-import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
@@ -30,15 +28,6 @@ final class NativeScan implements AutoCloseable {
       closeScanner();
       throw e;
     }
-  }
-
-  /** An id or an address from a batch. */
-  static long idAt(FieldVector ids, int row) {
-    return ids.getDataBuffer().getLong((long) row * Long.BYTES);
-  }
-
-  static long[] longs(FieldVector ids) {
-    return IntStream.range(0, ids.getValueCount()).mapToLong(row -> idAt(ids, row)).toArray();
   }
 
   boolean next() {

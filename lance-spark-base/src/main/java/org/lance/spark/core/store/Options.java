@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.Locale;
+import org.lance.spark.core.knn.Metric;
 
 /** Reads the text of an option, or refuses it by name. */
 public final class Options {
@@ -27,12 +28,12 @@ public final class Options {
     throw invalid(
         name,
         text,
-        max >= Integer.MAX_VALUE
+        max >= Integer.MAX_VALUE && !digits.matches("[1-9]\\d{9,}")
             ? "a whole number of at least " + min
             : "a whole number from " + min + " to " + max);
   }
 
-  public static double fraction(String name, String text) {
+  static double fraction(String name, String text) {
     if (text.strip().matches("0?\\.\\d+|0|1(\\.0*)?")) {
       return Double.parseDouble(text);
     }
@@ -62,6 +63,10 @@ public final class Options {
                         + all.stream()
                             .map(choice -> choice.name().toLowerCase(Locale.ROOT))
                             .collect(joining(", "))));
+  }
+
+  public static Metric metric(String text) {
+    return Metric.named(text).orElseThrow(() -> invalid("metric", text, "l2, cosine or dot"));
   }
 
   public static IllegalArgumentException invalid(String name, String text, String expected) {

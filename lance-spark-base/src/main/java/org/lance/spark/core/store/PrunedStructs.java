@@ -46,7 +46,7 @@ final class PrunedStructs implements AutoCloseable {
         .filter(struct -> !struct.isNested())
         .forEach(root -> assembled.add(typeOf(root, flat).createVector(LanceRuntime.allocator())));
     for (ColumnPath field : fields) {
-      flat.getVector(Columns.inProjection(field))
+      flat.getVector(LanceNames.inProjection(field))
           .makeTransferPair(find(assembled, field))
           .transfer();
     }
@@ -69,7 +69,7 @@ final class PrunedStructs implements AutoCloseable {
     int depth = path.names().size();
     String name = path.names().get(depth - 1);
     if (!structs.contains(path)) {
-      Field read = flat.getVector(Columns.inProjection(path)).getField();
+      Field read = flat.getVector(LanceNames.inProjection(path)).getField();
       return new Field(name, read.getFieldType(), read.getChildren());
     }
     return new Field(
@@ -111,7 +111,7 @@ final class PrunedStructs implements AutoCloseable {
     if (rows.length == 0) {
       return;
     }
-    long[] rowIds = Arrays.stream(rows).mapToLong(row -> NativeScan.idAt(ids, row)).toArray();
+    long[] rowIds = Arrays.stream(rows).mapToLong(row -> Longs.at(ids, row)).toArray();
     try (FetchedRows fetched = new FetchedRows(snapshot, rowIds, fields)) {
       for (ColumnPath path : structs) {
         ValueVector stored = find(fetched.batch().getFieldVectors(), path);

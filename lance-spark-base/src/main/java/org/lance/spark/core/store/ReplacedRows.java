@@ -77,8 +77,6 @@ public final class ReplacedRows {
         snapshot,
         ScanSpec.ofIds(RowFilter.of(condition, snapshot, true), Columns.ROW_ADDRESS),
         slices,
-        batch ->
-            Arrays.stream(NativeScan.longs(batch.getVector(Columns.ROW_ADDRESS)))
-                .forEach(into::add));
+        batch -> Arrays.stream(Longs.of(batch.getVector(Columns.ROW_ADDRESS))).forEach(into::add));
   }
 }

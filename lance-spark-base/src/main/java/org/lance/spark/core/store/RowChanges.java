@@ -1,19 +1,23 @@
 package org.lance.spark.core.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
 import org.lance.fragment.DataFile;
+import org.lance.operation.Append;
 import org.lance.operation.Update;
+import org.lance.spark.core.zone.FragmentInfo;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Takes rows out of a table and adds fragments, in one commit.
+ * Adds fragments to a table and takes rows out of it, in one commit.
  *
  * <p>Lance refuses any two commits that touch one fragment. So the change is laid onto the latest
  * version here, and fails only if another writer has deleted or moved one of the very rows.
@@ -33,7 +37,7 @@ public final class RowChanges {
 
   public static void commit(SnapshotId base, RowDeletions deleted, WrittenFragments written) {
     if (deleted.isEmpty()) {
-      Commits.append(base, written);
+      append(base, written);
       return;
     }
     try (Snapshot read = Snapshot.reopen(base)) {
@@ -42,7 +46,7 @@ public final class RowChanges {
           base.location(),
           () -> {
             try (Snapshot latest = Snapshot.latest(base.location())) {
-              Commits.requireSameColumns(read, latest);
+              requireSameColumns(read, latest);
               new RowChanges(planned, latest).send(deleted, written);
             }
           });
@@ -55,10 +59,55 @@ public final class RowChanges {
     commit(table.id(), RowDeletions.of(table.fragments()), WrittenFragments.NONE);
   }
 
-  private void send(RowDeletions deleted, WrittenFragments written) {
-    long version =
-        Commit.onto(latest, operation(deleted, written))
+  /** Overwrites some rows of {@code base}. */
+  public static void replaceRows(
+      SnapshotId base, ReplacedRows.Finder finder, WrittenFragments written) {
+    try (Snapshot snapshot = Snapshot.reopen(base)) {
+      requireNoneAdded(snapshot, finder);
+      commit(base, finder.find(snapshot, snapshot.fragments()), written);
+    }
+  }
+
+  /** Adds fragments that were written for the schema of {@code base}. */
+  private static void append(SnapshotId base, WrittenFragments written) {
+    // Lance refuses an append of nothing.
+    if (!written.fragments.isEmpty()) {
+      try (Snapshot latest = Snapshot.latest(base.location());
+          Snapshot earlier = latest.id().equals(base) ? null : Snapshot.reopen(base)) {
+        Snapshot read = earlier == null ? latest : earlier;
+        requireSameColumns(read, latest);
+        Commit.onto(read, Append.builder().fragments(written.fragments).build())
+            .after(latest.id().version())
             .send();
+      }
+    }
+  }
+
+  /**
+   * Lance sees a conflict only between commits that change one fragment. So two overwrites of a new
+   * partition would both land, and leave the rows of both.
+   */
+  private static void requireNoneAdded(Snapshot base, ReplacedRows.Finder finder) {
+    Set<Integer> known = base.fragments().stream().map(FragmentInfo::id).collect(toSet());
+    try (Snapshot latest = Snapshot.latest(base.id().location())) {
+      List<FragmentInfo> added =
+          latest.fragments().stream().filter(fragment -> !known.contains(fragment.id())).toList();
+      if (!added.isEmpty() && !finder.find(latest, added).isEmpty()) {
+        throw StoreException.conflict(
+            base.id().location(), "put rows into the part that this write overwrites");
+      }
+    }
+  }
+
+  /** Lance would not object, though a new column may have taken a dropped one's number. */
+  private static void requireSameColumns(Snapshot read, Snapshot latest) {
+    if (!latest.schema().equals(read.schema()) || !latest.fieldPaths().equals(read.fieldPaths())) {
+      throw StoreException.conflict(read.id().location(), "changed the columns");
+    }
+  }
+
+  private void send(RowDeletions deleted, WrittenFragments written) {
+    long version = Commit.onto(latest, operation(deleted, written)).send();
     if (!removed.isEmpty()) {
       Indexes.putBackEmptied(latest, version);
     }
@@ -110,6 +159,7 @@ public final class RowChanges {
   }
 
   private StoreException rowsChanged() {
-    return Commits.conflict(latest.id().location(), "deleted or moved some of the same rows");
+    return StoreException.conflict(
+        latest.id().location(), "deleted or moved some of the same rows");
   }
 }

@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.core.zone.RowAddress;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Rows to take out of one version of a table: whole fragments, and single rows by address. */
@@ -16,18 +17,18 @@ public final class RowDeletions implements Serializable {
   final Set<Integer> wholeFragments = new TreeSet<>();
   final Map<Integer, RoaringBitmap> offsetsByFragment = new TreeMap<>();
 
-  public static RowDeletions of(Collection<FragmentInfo> fragments) {
+  static RowDeletions of(Collection<FragmentInfo> fragments) {
     RowDeletions rows = new RowDeletions();
     fragments.forEach(rows::add);
     return rows;
   }
 
-  public void add(FragmentInfo fragment) {
+  void add(FragmentInfo fragment) {
     wholeFragments.add(fragment.id());
   }
 
   public void add(long rowAddress) {
-    offsetsOf((int) (rowAddress >>> Integer.SIZE)).add((int) rowAddress);
+    offsetsOf(RowAddress.fragmentOf(rowAddress)).add(RowAddress.offsetOf(rowAddress));
   }
 
   public void addAll(RowDeletions other) {

@@ -39,7 +39,7 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
   }
 
   ScanOptions.Builder options(Schema schema) {
-    List<String> stored = new ArrayList<>(columns.stream().map(Columns::inProjection).toList());
+    List<String> stored = new ArrayList<>(columns.stream().map(LanceNames::inProjection).toList());
     // Files of format 0.1 cannot be scanned for no column at all, and PrunedStructs needs the ids.
     boolean needsIds = columns.isEmpty() || !fieldsOfStructs().isEmpty();
     ScanOptions.Builder scan =

@@ -8,8 +8,9 @@ import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.zone.RowRange;
 
 /**
- * A way to make Lance return exactly the live rows inside a fragment's slices that pass a filter.
- * lance-core has no call for that, and each substitute is wrong or slow on some kind of table.
+ * A way to make Lance return the live rows inside a fragment's slices that pass a filter. It may
+ * also test the rows between slices, which the zones have shown cannot pass. lance-core has no call
+ * for that, and each substitute is wrong or slow on some kind of table.
  */
 enum SliceAccess {
   /**

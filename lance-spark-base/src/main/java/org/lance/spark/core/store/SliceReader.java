@@ -16,7 +16,10 @@ import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SplitRules;
 import org.lance.spark.core.zone.FragmentInfo;
 
-/** Streams exactly the live rows inside some slices that pass a filter, reading little else. */
+/**
+ * Streams the live rows inside some slices that pass a filter, reading little else. See {@link
+ * SliceAccess}.
+ */
 public final class SliceReader implements AutoCloseable {
   private final Snapshot snapshot;
   private final ScanSpec spec;

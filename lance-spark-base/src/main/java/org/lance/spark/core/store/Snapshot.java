@@ -19,6 +19,7 @@ import org.lance.ManifestSummary;
 import org.lance.ReadOptions;
 import org.lance.Session;
 import org.lance.Version;
+import org.lance.index.Index;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -213,6 +214,11 @@ public final class Snapshot implements AutoCloseable {
   /** Each segment of each index. */
   List<IndexInfo> indexes() {
     return INDEXES.get(id, () -> IndexInfo.list(this));
+  }
+
+  /** The segments as commits take them. */
+  List<Index> storedIndexes() {
+    return call("list the indexes of", Dataset::getIndexes);
   }
 
   /** Whether a compaction may have moved rows that a segment still names by their old addresses. */

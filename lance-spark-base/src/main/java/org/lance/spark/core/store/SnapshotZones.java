@@ -50,6 +50,14 @@ public final class SnapshotZones implements TableZones {
         .collect(toSet());
   }
 
+  /** A zonemap may claim a fragment that it lacks. Where it has no bounds, only the claim tells. */
+  boolean covers(ColumnPath column, FragmentInfo fragment) {
+    return typeWithBounds(snapshot.schema(), column).isPresent()
+        ? zones(column).covers(fragment)
+        : snapshot.indexesOn(column).stream()
+            .anyMatch(index -> index.isZonemap() && index.fragments().contains(fragment.id()));
+  }
+
   /**
    * Whether Lance's own use of a column's zonemap finds every row. It loses rows where row ids are
    * stable, and where a compaction has left the zones naming fragments that are gone.

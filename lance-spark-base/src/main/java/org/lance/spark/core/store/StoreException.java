@@ -71,6 +71,15 @@ public final class StoreException extends RuntimeException {
         cause);
   }
 
+  static StoreException conflict(TableLocation location, String whatItDid) {
+    return new StoreException(
+        "Another writer has "
+            + whatItDid
+            + " since this statement read the Lance table at "
+            + location
+            + ". No row was changed; run the statement again.");
+  }
+
   /** Lance tells most of its failures apart only by their words. */
   boolean says(String words) {
     return String.valueOf(getMessage()).contains(words);

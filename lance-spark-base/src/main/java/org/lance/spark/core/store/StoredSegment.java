@@ -11,10 +11,10 @@ import java.util.function.LongPredicate;
 import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.knn.IndexSegment;
-import org.lance.spark.core.knn.RowIdSet;
 import org.lance.spark.core.knn.VectorSink;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.core.zone.RowAddress;
 
 /** A segment of an IVF index, read from the table's files. */
 final class StoredSegment implements IndexSegment {
@@ -84,7 +84,7 @@ final class StoredSegment implements IndexSegment {
         table.batchRows(),
         batch -> {
           FieldVector ids = batch.getVector(Columns.ROW_ID);
-          return (list, row) -> listOfRow.put(NativeScan.idAt(ids, row), list);
+          return (list, row) -> listOfRow.put(Longs.at(ids, row), list);
         });
     table.scan(
         RowFilter.NONE,
@@ -110,7 +110,7 @@ final class StoredSegment implements IndexSegment {
     // A row's id is its address, which starts with its fragment.
     BitSet fragments = new BitSet();
     segment.fragments().forEach(fragment -> fragments.set(fragment.id()));
-    return rowId -> fragments.get((int) (rowId >>> Integer.SIZE));
+    return rowId -> fragments.get(RowAddress.fragmentOf(rowId));
   }
 
   RowIdSet qualifyingIds() {

@@ -10,7 +10,6 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 import org.lance.ipc.Query;
 import org.lance.spark.core.knn.IndexSegment;
-import org.lance.spark.core.knn.RowIdSet;
 import org.lance.spark.core.knn.Strategy;
 import org.lance.spark.core.knn.VectorSink;
 import org.lance.spark.core.knn.VectorTable;
@@ -96,7 +95,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   public void probe(float[] query, int candidates, int probes, int breadth, VectorSink sink) {
     Query nearest =
         new Query.Builder()
-            .setColumn(Columns.inIndexCall(ColumnPath.of(plan.column())))
+            .setColumn(LanceNames.inIndexCall(ColumnPath.of(plan.column())))
             .setKey(query)
             .setK(candidates)
             .setNprobes(probes)
@@ -147,7 +146,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
         batch -> {
           FieldVector column = batch.getVector(Columns.ROW_ID);
           for (int row = 0; row < batch.getRowCount(); row++) {
-            ids.add(NativeScan.idAt(column, row));
+            ids.add(Longs.at(column, row));
           }
         });
     return ids;

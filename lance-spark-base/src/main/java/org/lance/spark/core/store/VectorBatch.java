@@ -42,7 +42,7 @@ final class VectorBatch {
   }
 
   long rowId(int row) {
-    return NativeScan.idAt(ids, row);
+    return Longs.at(ids, row);
   }
 
   void send(int row, VectorSink sink) {

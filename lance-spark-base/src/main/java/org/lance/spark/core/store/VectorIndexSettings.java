@@ -49,7 +49,7 @@ final class VectorIndexSettings {
               long rows = dataset.countRows();
               return rows > 100_000
                   ? rows
-                  : dataset.countRows(Columns.inFilter(request.column()) + " IS NOT NULL");
+                  : dataset.countRows(LanceNames.inFilter(request.column()) + " IS NOT NULL");
             });
     requireVectors(1, "Insert the rows first");
   }
@@ -61,7 +61,7 @@ final class VectorIndexSettings {
         dataset ->
             VectorTrainer.trainIvfCentroids(
                 dataset,
-                Columns.inIndexCall(request.column()),
+                LanceNames.inIndexCall(request.column()),
                 ivf().build(),
                 distanceType(metric())));
   }
@@ -96,8 +96,7 @@ final class VectorIndexSettings {
           "metric and metric_type are one option; give only one of them.");
     }
     String name = options.getOrDefault("metric", options.getOrDefault("metric_type", "l2"));
-    return Metric.named(name)
-        .orElseThrow(() -> Options.invalid("metric", name, "l2, cosine or dot"));
+    return Options.metric(name);
   }
 
   /** The square root balances the ranking of centroids against the visits to lists. */

@@ -1,12 +1,12 @@
 package org.lance.spark.core.store;
 
-import org.lance.file.LanceFileReader;
 import static java.util.stream.Collectors.toSet;
 
 import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
 import org.lance.FragmentMetadata;
+import org.lance.file.LanceFileReader;
 import org.lance.spark.core.partition.PartitionKey;
 
 /** Fragments whose files are written, but which no version of the table holds yet. */
@@ -35,7 +35,8 @@ public final class WrittenFragments implements Serializable {
           "find the new files of",
           table,
           () -> {
-            try (LanceFileReader file = table.openFile("data/" + fragment.getFiles().get(0).getPath())) {
+            try (LanceFileReader file =
+                table.openFile("data/" + fragment.getFiles().get(0).getPath())) {
               return file.numRows();
             }
           });

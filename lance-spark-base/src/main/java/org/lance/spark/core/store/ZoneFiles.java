@@ -38,7 +38,7 @@ final class ZoneFiles {
       LoggerFactory.getLogger(ZoneFiles.class)
           .debug("Leaving the zonemap of {} to Lance", table, e);
       return snapshot.call(
-          "read a zonemap of", dataset -> dataset.getZonemapStats(Columns.inIndexCall(column)));
+          "read a zonemap of", dataset -> dataset.getZonemapStats(LanceNames.inIndexCall(column)));
     }
   }
 
@@ -57,9 +57,9 @@ final class ZoneFiles {
   }
 
   private static void add(VectorSchemaRoot batch, List<ZoneStats> into) {
-    long[] fragments = NativeScan.longs(batch.getVector("fragment_id"));
-    long[] starts = NativeScan.longs(batch.getVector("zone_start"));
-    long[] lengths = NativeScan.longs(batch.getVector("zone_length"));
+    long[] fragments = Longs.of(batch.getVector("fragment_id"));
+    long[] starts = Longs.of(batch.getVector("zone_start"));
+    long[] lengths = Longs.of(batch.getVector("zone_length"));
     BaseIntVector nulls = (BaseIntVector) batch.getVector("null_count");
     FieldVector min = batch.getVector("min");
     FieldVector max = batch.getVector("max");
@@ -86,9 +86,7 @@ final class ZoneFiles {
       case Bool -> (Boolean) values.getObject(row);
       case Utf8, LargeUtf8 -> values.getObject(row).toString();
       case Date, Timestamp ->
-          values instanceof DateDayVector days
-              ? (long) days.get(row)
-              : NativeScan.idAt(values, row);
+          values instanceof DateDayVector days ? (long) days.get(row) : Longs.at(values, row);
       default -> throw new IllegalStateException("Zones of " + values.getField().getType());
     };
   }

@@ -29,7 +29,9 @@ public final class ZonemapUpkeep {
   private static void refreshOnce(TableLocation table, List<ColumnPath> columns) {
     extend(table, columns);
     List<ColumnPath> behind =
-        Snapshot.onLatest(table, latest -> columns.stream().filter(column -> !isCurrent(latest, column)).toList());
+        Snapshot.onLatest(
+            table,
+            latest -> columns.stream().filter(column -> !isCurrent(latest, column)).toList());
     for (ColumnPath column : behind) {
       try (Snapshot snapshot = Snapshot.latest(table)) {
         rebuild(snapshot, column);
@@ -92,16 +94,8 @@ public final class ZonemapUpkeep {
   }
 
   private static boolean isCurrent(Snapshot snapshot, ColumnPath column) {
-    // Where Lance reports no bounds, only its own claim tells.
-    return snapshot.fragments().stream()
-        .allMatch(
-            prunes(snapshot.schema(), column)
-                ? new SnapshotZones(snapshot).zones(column)::covers
-                : fragment ->
-                    snapshot.indexesOn(column).stream()
-                        .anyMatch(
-                            index ->
-                                index.isZonemap() && index.fragments().contains(fragment.id())));
+    SnapshotZones zones = new SnapshotZones(snapshot);
+    return snapshot.fragments().stream().allMatch(fragment -> zones.covers(column, fragment));
   }
 
   private static List<String> segmentNames(Snapshot snapshot, ColumnPath column) {

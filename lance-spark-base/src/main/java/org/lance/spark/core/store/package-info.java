@@ -1,6 +1,6 @@
 /**
- * The only package that calls lance-core. Every workaround for lance-core 7.0.0 lives here, with
- * its reason beside it, so that a newer lance-core changes this package alone.
+ * The only package that calls lance-core. Workarounds for lance-core 7.0.0 live here, each with its
+ * reason beside it, unless they need Spark's types or the search's own state.
  */
 @NullMarked
 package org.lance.spark.core.store;

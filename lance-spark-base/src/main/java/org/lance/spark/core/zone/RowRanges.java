@@ -4,12 +4,9 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A set of a fragment's physical rows, as sorted ranges that neither overlap nor touch. */
 public record RowRanges(List<RowRange> ranges) implements Serializable {
-  public static final RowRanges NONE = new RowRanges(List.of());
-
   public RowRanges {
     ranges = merged(ranges);
   }
@@ -28,10 +25,6 @@ public record RowRanges(List<RowRange> ranges) implements Serializable {
       rows += range.length();
     }
     return rows;
-  }
-
-  public RowRanges union(RowRanges other) {
-    return new RowRanges(Stream.concat(ranges.stream(), other.ranges.stream()).toList());
   }
 
   public RowRanges intersect(RowRanges other) {

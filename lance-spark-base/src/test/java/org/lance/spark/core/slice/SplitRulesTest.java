@@ -12,6 +12,7 @@ import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.core.zone.RowRange;
 import org.lance.spark.core.zone.RowRanges;
 
 class SplitRulesTest {
@@ -65,7 +66,8 @@ class SplitRulesTest {
                 id ->
                     new FragmentSlices(
                         new FragmentInfo(id, 1000, 0, 0),
-                        RowRanges.of(3, 3 + sizes.get(id)).union(RowRanges.of(500, 520))))
+                        new RowRanges(
+                            List.of(new RowRange(3, 3 + sizes.get(id)), new RowRange(500, 520)))))
             .toList();
     List<List<FragmentSlices>> tasks =
         new SplitRules(1 << 18, cores, MAX_BYTES, SplitRules.Cutting.FREE).split(List.of(slices));

@@ -33,7 +33,8 @@ class RowRangesTest {
   @Property(seed = "1")
   void behavesAsASortedSet(@ForAll("ranges") RowRanges a, @ForAll("ranges") RowRanges b) {
     assertThat(rows(a.intersect(b))).isEqualTo(rows(a).stream().filter(rows(b)::contains).toList());
-    assertThat(rows(a.union(b)))
+    assertThat(
+            rows(new RowRanges(Stream.concat(a.ranges().stream(), b.ranges().stream()).toList())))
         .isEqualTo(Stream.concat(rows(a).stream(), rows(b).stream()).distinct().sorted().toList());
   }
 

@@ -1,6 +1,5 @@
 package org.lance.spark.tools.bench;
 
-import java.util.function.DoubleSupplier;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
@@ -8,6 +7,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
@@ -113,9 +113,21 @@ final class KnnBench {
       search.search(TUNING_QUERIES, data.lists / 4, 0);
       for (int probes : List.of(1, 2, 3, 5, 8, 16, 32)) {
         conf.set(Settings.NPROBES.key(), probes);
-        join.add(point("SQL join", probes, VectorSet.QUERIES, () -> tables.recall(approx(table)), () -> approx(table)));
+        join.add(
+            point(
+                "SQL join",
+                probes,
+                VectorSet.QUERIES,
+                () -> tables.recall(approx(table)),
+                () -> approx(table)));
         DoubleSupplier searches = () -> search.search(2 * TUNING_QUERIES, probes, 0);
-        baseline.add(point("one native search a row", probes, 2 * TUNING_QUERIES, searches, searches::getAsDouble));
+        baseline.add(
+            point(
+                "one native search a row",
+                probes,
+                2 * TUNING_QUERIES,
+                searches,
+                searches::getAsDouble));
       }
     }
     RecallPlot plot = new RecallPlot(data.title + ", IVF_FLAT, k = " + VectorSet.K);
@@ -129,7 +141,8 @@ final class KnnBench {
       String label, int probes, int queries, DoubleSupplier recallOf, Runnable work) {
     double recall = recallOf.getAsDouble();
     double seconds = Report.warmSeconds(3, work);
-    Report.line(label + ", " + probes + " probes, " + queries + " queries", seconds, Report.recall(recall));
+    Report.line(
+        label + ", " + probes + " probes, " + queries + " queries", seconds, Report.recall(recall));
     return new RecallPlot.Point(probes, recall, queries / seconds);
   }
 

@@ -18,7 +18,8 @@ final class RecallPlot {
   private final StringBuilder svg =
       new StringBuilder(
           "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 640 380' font-family='sans-serif'"
-              + " font-size='12' text-anchor='middle'>\n<rect width='640' height='380' fill='white'/>\n");
+              + " font-size='12' text-anchor='middle'>\n"
+              + "<rect width='640' height='380' fill='white'/>\n");
   private int curves;
 
   RecallPlot(String title) {
@@ -26,16 +27,22 @@ final class RecallPlot {
     add("<text x='340' y='370'>recall (each point shows its probes)</text>");
     add("<text transform='translate(16 185) rotate(-90)'>queries a second</text>");
     for (int percent = 60; percent <= 100; percent += 10) {
-      add("<path d='M%.0f 40V330' stroke='#ddd'/><text x='%1$.0f' y='348'>%.1f</text>", x(percent / 100.0), percent / 100.0);
+      add(
+          "<path d='M%.0f 40V330' stroke='#ddd'/><text x='%1$.0f' y='348'>%.1f</text>",
+          x(percent / 100.0), percent / 100.0);
     }
     for (int speed : List.of(100, 300, 1000, 3000, 10_000, 30_000)) {
-      add("<path d='M70 %.0fH610' stroke='#ddd'/><text x='46' y='%1$.0f' dy='4'>%,d</text>", y(speed), speed);
+      add(
+          "<path d='M70 %.0fH610' stroke='#ddd'/><text x='46' y='%1$.0f' dy='4'>%,d</text>",
+          y(speed), speed);
     }
   }
 
   void curve(String name, List<Point> points) {
     String colour = COLOURS.get(curves++);
-    add("<g fill='%s'><text x='84' y='%d' text-anchor='start'>%s</text>", colour, 285 + 16 * curves, name);
+    add(
+        "<g fill='%s'><text x='84' y='%d' text-anchor='start'>%s</text>",
+        colour, 285 + 16 * curves, name);
     add(
         "<polyline fill='none' stroke='%s' stroke-width='2' points='%s'/>",
         colour,

@@ -1,4 +1,4 @@
-package org.lance.spark.core.knn;
+package org.lance.spark.core.store;
 
 import java.util.BitSet;
 import java.util.HashMap;
@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.function.LongPredicate;
 
 /** A set of row ids at about one bit a row, for ids that come in dense runs. For one thread. */
-public final class RowIdSet implements LongPredicate {
+final class RowIdSet implements LongPredicate {
   private static final int PAGE_BITS = 20;
   private static final int PAGE_MASK = (1 << PAGE_BITS) - 1;
 
@@ -14,7 +14,7 @@ public final class RowIdSet implements LongPredicate {
   private long lastPageNumber = -1;
   private BitSet lastPage = new BitSet();
 
-  public void add(long rowId) {
+  void add(long rowId) {
     pageOf(rowId).set((int) rowId & PAGE_MASK);
   }
 
@@ -23,7 +23,7 @@ public final class RowIdSet implements LongPredicate {
     return pageOf(rowId).get((int) rowId & PAGE_MASK);
   }
 
-  public long size() {
+  long size() {
     return pages.values().stream().mapToLong(BitSet::cardinality).sum();
   }
 
