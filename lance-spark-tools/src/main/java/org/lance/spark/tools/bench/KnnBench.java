@@ -113,21 +113,9 @@ final class KnnBench {
       search.search(TUNING_QUERIES, data.lists / 4, 0);
       for (int probes : List.of(1, 2, 3, 5, 8, 16, 32)) {
         conf.set(Settings.NPROBES.key(), probes);
-        join.add(
-            point(
-                "SQL join",
-                probes,
-                VectorSet.QUERIES,
-                () -> tables.recall(approx(table)),
-                () -> approx(table)));
-        DoubleSupplier searches = () -> search.search(2 * TUNING_QUERIES, probes, 0);
-        baseline.add(
-            point(
-                "one native search a row",
-                probes,
-                2 * TUNING_QUERIES,
-                searches,
-                searches::getAsDouble));
+        join.add(point("SQL join", probes, VectorSet.QUERIES, tables.recall(approx(table)), () -> approx(table)));
+        int queries = 2 * TUNING_QUERIES;
+        baseline.add(point("one native search a row", probes, queries, search.search(queries, probes, 0), () -> search.search(queries, probes, 0)));
       }
     }
     RecallPlot plot = new RecallPlot(data.title + ", IVF_FLAT, k = " + VectorSet.K);
@@ -138,8 +126,7 @@ final class KnnBench {
   }
 
   private static RecallPlot.Point point(
-      String label, int probes, int queries, DoubleSupplier recallOf, Runnable work) {
-    double recall = recallOf.getAsDouble();
+      String label, int probes, int queries, double recall, Runnable work) {
     double seconds = Report.warmSeconds(3, work);
     Report.line(
         label + ", " + probes + " probes, " + queries + " queries", seconds, Report.recall(recall));
