@@ -230,4 +230,11 @@ class FilterTest extends SparkSuite {
     assertThat(rows("SELECT * FROM t WHERE v >= 112 AND w = 9 LIMIT 5")).hasSize(5);
     assertThat(rows("SELECT * FROM t WHERE v >= 112 AND w = 9 LIMIT 0")).isEmpty();
   }
+
+  @Test
+  void aListOfBinariesMayHoldNull() {
+    tableAndView("bytes", "", "VALUES (X'01'), (X'03'), (NULL) v(b)");
+    assertAsSpark("bytes", "SELECT * FROM $t WHERE b IN (X'01', NULL, X'02')");
+    assertAsSpark("bytes", "SELECT * FROM $t WHERE b NOT IN (X'01', NULL)");
+  }
 }

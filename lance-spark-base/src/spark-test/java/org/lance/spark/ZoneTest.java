@@ -1,5 +1,6 @@
 package org.lance.spark;
 
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.Stream;
@@ -194,5 +195,17 @@ class ZoneTest extends SparkSuite {
     sql("CREATE TABLE t PARTITIONED BY (`देश`) AS SELECT id AS `देश` FROM range(2)");
     assertThat(Results.plan(sql("SELECT * FROM t WHERE `देश` = 1")))
         .contains("planned: 1 of 2", "1 keys of");
+  }
+
+  @Test
+  void rowsThatAreNamedByIdTakeAFilterOnAStruct() {
+    tableAndView(
+        "nested",
+        "'enable_stable_row_ids' = 'true'",
+        "SELECT id, id AS k, named_struct('x', id, 'y', string(id % 2)) AS st FROM range(1000)");
+    sql("ALTER TABLE nested CREATE INDEX z USING zonemap (k) WITH (rows_per_zone = 10)");
+    for (String filter : List.of("st.y = '1'", "st IS NOT NULL")) {
+      assertThat(Results.plannedRows(assertAsSpark("nested", "SELECT id FROM $t WHERE k < 10 AND " + filter))).isEqualTo(10);
+    }
   }
 }

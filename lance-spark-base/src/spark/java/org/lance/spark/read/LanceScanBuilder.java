@@ -1,5 +1,7 @@
 package org.lance.spark.read;
 
+import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.Literal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -61,9 +63,16 @@ public final class LanceScanBuilder
     return filter.remaining().toArray(Predicate[]::new);
   }
 
+  /** Spark only logs these, and fails to print a NULL of type BINARY. */
   @Override
   public Predicate[] pushedPredicates() {
-    return filter.pushed().toArray(Predicate[]::new);
+    return filter.pushed().stream().filter(predicate -> !holdsNull(predicate)).toArray(Predicate[]::new);
+  }
+
+  private static boolean holdsNull(Expression expression) {
+    return expression instanceof Literal<?> literal
+        ? literal.value() == null
+        : Arrays.stream(expression.children()).anyMatch(LanceScanBuilder::holdsNull);
   }
 
   @Override

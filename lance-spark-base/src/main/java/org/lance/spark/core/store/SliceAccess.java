@@ -67,7 +67,9 @@ enum SliceAccess {
           .map(
               piece ->
                   spec.withFilter(RowFilter.ofIds(live.idsWithin(piece)).and(spec.filter()))
-                      .options(snapshot.schema()));
+                      .options(snapshot.schema())
+                      // Without them, Lance cannot plan this for a filter on a struct.
+                      .withRowId(true));
     }
   };
 
