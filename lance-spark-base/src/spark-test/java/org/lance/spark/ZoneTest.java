@@ -1,8 +1,8 @@
 package org.lance.spark;
 
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -205,7 +205,10 @@ class ZoneTest extends SparkSuite {
         "SELECT id, id AS k, named_struct('x', id, 'y', string(id % 2)) AS st FROM range(1000)");
     sql("ALTER TABLE nested CREATE INDEX z USING zonemap (k) WITH (rows_per_zone = 10)");
     for (String filter : List.of("st.y = '1'", "st IS NOT NULL")) {
-      assertThat(Results.plannedRows(assertAsSpark("nested", "SELECT id FROM $t WHERE k < 10 AND " + filter))).isEqualTo(10);
+      assertThat(
+              Results.plannedRows(
+                  assertAsSpark("nested", "SELECT id FROM $t WHERE k < 10 AND " + filter)))
+          .isEqualTo(10);
     }
   }
 }

@@ -1,11 +1,11 @@
 package org.lance.spark.read;
 
-import org.apache.spark.sql.connector.expressions.Expression;
-import org.apache.spark.sql.connector.expressions.Literal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.NullOrdering;
 import org.apache.spark.sql.connector.expressions.SortDirection;
@@ -66,7 +66,9 @@ public final class LanceScanBuilder
   /** Spark only logs these, and fails to print a NULL of type BINARY. */
   @Override
   public Predicate[] pushedPredicates() {
-    return filter.pushed().stream().filter(predicate -> !holdsNull(predicate)).toArray(Predicate[]::new);
+    return filter.pushed().stream()
+        .filter(predicate -> !holdsNull(predicate))
+        .toArray(Predicate[]::new);
   }
 
   private static boolean holdsNull(Expression expression) {

@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
@@ -113,9 +112,21 @@ final class KnnBench {
       search.search(TUNING_QUERIES, data.lists / 4, 0);
       for (int probes : List.of(1, 2, 3, 5, 8, 16, 32)) {
         conf.set(Settings.NPROBES.key(), probes);
-        join.add(point("SQL join", probes, VectorSet.QUERIES, tables.recall(approx(table)), () -> approx(table)));
+        join.add(
+            point(
+                "SQL join",
+                probes,
+                VectorSet.QUERIES,
+                tables.recall(approx(table)),
+                () -> approx(table)));
         int queries = 2 * TUNING_QUERIES;
-        baseline.add(point("one native search a row", probes, queries, search.search(queries, probes, 0), () -> search.search(queries, probes, 0)));
+        baseline.add(
+            point(
+                "one native search a row",
+                probes,
+                queries,
+                search.search(queries, probes, 0),
+                () -> search.search(queries, probes, 0)));
       }
     }
     RecallPlot plot = new RecallPlot(data.title + ", IVF_FLAT, k = " + VectorSet.K);
