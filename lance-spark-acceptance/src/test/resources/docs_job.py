@@ -16,7 +16,7 @@ spark.sql(
     "CREATE TABLE lance.docs TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS"
     " SELECT id, concat('title-', id) AS title, array(float(id), 1F) AS v FROM range(3000)"
 )
-spark.sql("ALTER TABLE lance.docs CREATE INDEX near USING ivf_flat (v)")
+spark.sql("ALTER TABLE lance.docs CREATE INDEX `near` USING ivf_flat (v)")
 
 for page in pages:
     for example in re.findall(r"```python\n(.*?)```", pathlib.Path(page).read_text(), re.S):

@@ -1,11 +1,14 @@
 package org.lance.spark;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
@@ -25,6 +28,7 @@ import org.lance.spark.catalog.PendingTable;
 import org.lance.spark.catalog.TableAlterations;
 import org.lance.spark.catalog.TableDeclaration;
 import org.lance.spark.config.Credentials;
+import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.core.store.History;
 import org.lance.spark.core.store.Snapshot;
 import org.lance.spark.core.store.TableDefinition;
@@ -141,6 +145,14 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
   @Override
   public Table alterTable(Identifier table, TableChange... changes) throws NoSuchTableException {
     TableAlterations.apply(nameOf(table), existing(table), List.of(changes));
+    // Spark 4.1 would go on serving the old columns from a cached table.
+    SparkSession.active()
+        .catalog()
+        .refreshTable(
+            Stream.of(List.of(name()), List.of(table.namespace()), List.of(table.name()))
+                .flatMap(List::stream)
+                .map(ColumnNames::quoted)
+                .collect(joining(".")));
     return loadTable(table);
   }
 

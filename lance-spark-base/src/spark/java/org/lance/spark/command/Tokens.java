@@ -73,7 +73,7 @@ final class Tokens {
   /** Moves past a name, bare or in backticks, if one is next. */
   Optional<String> acceptName() {
     String text = current.getText();
-    boolean quoted = current.getType() == SqlBaseLexer.BACKQUOTED_IDENTIFIER;
+    boolean quoted = isOfKind("BACKQUOTED_IDENTIFIER");
     if (!quoted && !WORD.matcher(text).matches()) {
       return Optional.empty();
     }
@@ -105,7 +105,7 @@ final class Tokens {
       current = nextVisible(lexer);
       return text.substring(1, text.length() - 1);
     }
-    return current.getType() == SqlBaseLexer.DECIMAL_VALUE
+    return isOfKind("DECIMAL_VALUE")
         ? keyword()
         : (accept("-") ? "-" : "") + name("a string, a number or a word");
   }
@@ -119,6 +119,13 @@ final class Tokens {
     return Scala.raise(
         new ParseException(
             "PARSE_SYNTAX_ERROR", Scala.map(Map.of("error", found, "hint", ": " + hint)), place));
+  }
+
+  /**
+   * By name: the lexer's constants are compiled in, and each release of Spark numbers them anew.
+   */
+  private boolean isOfKind(String kind) {
+    return kind.equals(lexer.getVocabulary().getSymbolicName(current.getType()));
   }
 
   private static Token nextVisible(SqlBaseLexer lexer) {
