@@ -144,7 +144,7 @@ final class JoinBench {
                 "SET spark.sql.catalog.ice = org.apache.iceberg.spark.SparkCatalog",
                 "SET spark.sql.catalog.ice.type = hadoop",
                 "SET spark.sql.catalog.ice.warehouse = " + Bench.DATA.resolve("iceberg"),
-                "SET spark.sql.iceberg.planning.preserve-data-grouping = true"));
+                "SET `spark.sql.iceberg.planning.preserve-data-grouping` = true"));
     for (String table : TABLES) {
       statements.add(Bench.parquetView(table));
       statements.add(CREATE.formatted("IF NOT EXISTS ice.db." + table, "iceberg", table));
