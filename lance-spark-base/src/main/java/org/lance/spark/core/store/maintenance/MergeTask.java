@@ -104,14 +104,16 @@ record MergeTask(TableRef base, List<FragmentMetadata> group, CompactionOptions 
     return result;
   }
 
-  /** Lance merges in batches of one size, so the widest rows of the fragments decide it. */
+  /**
+   * Lance merges in batches of one size, so the widest rows and the seams of the fragments decide
+   * it.
+   */
   private int batchRows(Snapshot table, List<FragmentMetadata> fragments, List<String> columns) {
-    return Math.min(
-        Math.toIntExact(options.getBatchSize().orElseThrow()),
-        RowSizes.batchRows(
-            table,
-            fragments.stream().map(Snapshot::describe).toList(),
-            columns.stream().map(ColumnPath::of).toList()));
+    return RowSizes.batchRows(
+        table,
+        fragments.stream().map(Snapshot::describe).toList(),
+        columns.stream().map(ColumnPath::of).toList(),
+        Math.toIntExact(options.getBatchSize().orElseThrow()));
   }
 
   private CompactionOptions withBatchRows(int rows) {

@@ -12,7 +12,10 @@ import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.RowAddress;
 
-/** Divides a fetch by row id into parts of a bounded size. */
+/**
+ * Divides a fetch by row id into parts of a bounded size, none of which crosses a {@linkplain
+ * PageSeams seam}.
+ */
 public final class FetchPlan {
   private FetchPlan() {}
 
@@ -50,7 +53,7 @@ public final class FetchPlan {
     for (RowSizes.Stretch stretch : stretches) {
       for (int row = 0; row < stretch.wanted(); row++, to++) {
         bytes += stretch.rowBytes();
-        if (bytes > maxBytes && to > from) {
+        if ((bytes > maxBytes || (row == 0 && stretch.afterSeam())) && to > from) {
           parts.add(Arrays.copyOfRange(ids, from, to));
           from = to;
           bytes = stretch.rowBytes();

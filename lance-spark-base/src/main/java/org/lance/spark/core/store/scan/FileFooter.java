@@ -12,7 +12,7 @@ import org.lance.spark.core.store.table.Message;
 import org.lance.spark.core.store.table.StoreFile;
 import org.lance.spark.core.store.table.TableLocation;
 
-/** Reads the sizes of a data file's pages from the metadata at its end. */
+/** Describes a data file's pages from the metadata at its end. */
 final class FileFooter {
   /** The positions of the metadata and of two tables of offsets, two counts, a version, "LANC". */
   private static final int BYTES = 40;
@@ -20,6 +20,13 @@ final class FileFooter {
   private static final int MAGIC = 0x434E414C;
   private static final int BYTES_PER_COLUMN = 2 * Long.BYTES;
   private static final int PAGES = 2;
+
+  /** The pages of one column, and its {@linkplain PageSeams seams}. */
+  record Pages(List<PageSize> sizes, List<Long> seams) {
+    static Pages of(PageSize only) {
+      return new Pages(List.of(only), List.of());
+    }
+  }
 
   private FileFooter() {}
 
@@ -37,9 +44,9 @@ final class FileFooter {
    * Returns the pages of each of the columns, or empty if the file is missing or has no footer,
    * which the scan will report.
    */
-  static Optional<List<List<PageSize>>> pages(
+  static Optional<List<Pages>> pages(
       TableLocation table, String name, long rows, List<Integer> columns) {
-    return read(table, name, columns, (pages, file) -> sizesOf(pages, file, rows));
+    return read(table, name, columns, (pages, file) -> pagesOf(pages, file, rows));
   }
 
   /** Like {@link #pages}, but makes any value of the metadata of each column's pages. */
@@ -78,11 +85,11 @@ final class FileFooter {
             .toList());
   }
 
-  private static List<PageSize> sizesOf(List<Message> metadata, StoreFile file, long rows) {
+  private static Pages pagesOf(List<Message> metadata, StoreFile file, long rows) {
     List<PageSize> pages = metadata.stream().map(page -> PageSize.of(page, file::read)).toList();
     // In format 2.0 the pages of a list's elements count elements, and do not say of which rows.
     return pages.stream().mapToLong(PageSize::rows).sum() == rows
-        ? pages
-        : List.of(PageSize.uneven(rows, pages.stream().mapToLong(PageSize::bytes).sum()));
+        ? new Pages(pages, PageSeams.of(metadata))
+        : Pages.of(PageSize.uneven(rows, pages.stream().mapToLong(PageSize::bytes).sum()));
   }
 }

@@ -1,6 +1,7 @@
 package org.lance.spark.core.store.scan;
 
 import java.util.List;
+import java.util.Optional;
 import org.lance.spark.core.store.table.Message;
 
 /**
@@ -25,23 +26,23 @@ record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
 
   // The field numbers in Lance's file2.proto, encodings_v2_0.proto and encodings_v2_1.proto.
   private static final int BUFFER_POSITIONS = 1;
-  private static final int BUFFER_SIZES = 2;
-  private static final int ROWS = 3;
+  static final int BUFFER_SIZES = 2;
+  static final int ROWS = 3;
   private static final int ENCODING = 4;
   private static final int V20_BINARY = 6;
   private static final int V20_DICTIONARY = 7;
   private static final int V20_DICTIONARY_ENTRIES = 3;
-  private static final int MINI_BLOCK = 1;
+  static final int MINI_BLOCK = 1;
   private static final int MINI_BLOCK_REPETITION = 1;
   private static final int MINI_BLOCK_VALUES = 3;
   private static final int MINI_BLOCK_DICTIONARY = 4;
   private static final int MINI_BLOCK_ENTRIES = 5;
   private static final int MINI_BLOCK_ITEMS = 9;
-  private static final int CONSTANT = 2;
+  static final int CONSTANT = 2;
   private static final int CONSTANT_LEVELS = 9;
-  private static final int FULL_ZIP = 3;
+  static final int FULL_ZIP = 3;
   private static final int FULL_ZIP_REPETITION = 1;
-  private static final int FULL_ZIP_VALUE_BITS = 3;
+  static final int FULL_ZIP_VALUE_BITS = 3;
   private static final int FULL_ZIP_ITEMS = 5;
   private static final int FULL_ZIP_VALUES = 7;
   private static final int VARIABLE = 2;
@@ -53,13 +54,11 @@ record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
 
   /** Sizes a page from its metadata, and from the start of its dictionary if it has one. */
   static PageSize of(Message page, PageDictionary.Bytes file) {
-    // The encoding is a protobuf Any, inside two wrappers.
-    Message any = page.message(ENCODING).message(2).message(1);
-    Message layout = any.message(2);
     long rows = page.number(ROWS);
     List<Long> buffers = page.numbers(BUFFER_SIZES);
-    if (any.text(1).endsWith("ArrayEncoding")) {
-      return ofFormat20(rows, buffers, layout);
+    Message layout = layoutOf(page).orElse(null);
+    if (layout == null) {
+      return ofFormat20(rows, buffers, encodingOf(page).message(2));
     }
     if (layout.has(MINI_BLOCK)) {
       return ofMiniBlocks(page, layout.message(MINI_BLOCK), file);
@@ -77,15 +76,24 @@ record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
    * page of them has only NULL vectors.
    */
   static boolean hasWholeVectors(Message page) {
-    Message any = page.message(ENCODING).message(2).message(1);
-    Message layout = any.message(2);
+    Message layout = layoutOf(page).orElse(Message.EMPTY);
     Message values =
         layout.has(MINI_BLOCK)
             ? layout.message(MINI_BLOCK).message(MINI_BLOCK_VALUES)
             : layout.message(FULL_ZIP).message(FULL_ZIP_VALUES);
-    return any.text(1).endsWith("PageLayout")
-        && (layout.has(CONSTANT)
-            || (values.has(VECTORS) && values.message(VECTORS).number(VECTORS_HAVE_VALIDITY) == 0));
+    return layout.has(CONSTANT)
+        || (values.has(VECTORS) && values.message(VECTORS).number(VECTORS_HAVE_VALIDITY) == 0);
+  }
+
+  /** A page's layout, which only formats from 2.1 on have. */
+  static Optional<Message> layoutOf(Message page) {
+    Message any = encodingOf(page);
+    return any.text(1).endsWith("PageLayout") ? Optional.of(any.message(2)) : Optional.empty();
+  }
+
+  /** The encoding is a protobuf Any, inside two wrappers. */
+  private static Message encodingOf(Message page) {
+    return page.message(ENCODING).message(2).message(1);
   }
 
   /** Rows of which nothing is known but the bytes that they take on disk. */

@@ -10,8 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -36,7 +38,8 @@ import org.lance.spark.core.zone.RowRange;
 /**
  * How many bytes a fragment's rows may take in some columns, page by page. {@link RowWidth} gives
  * the usual row; this finds the stretches where rows may be far wider. Columns of a fixed width are
- * left out, since they hold no surprise.
+ * left out, since they hold no surprise. It also knows the {@linkplain PageSeams seams} of the
+ * pages.
  */
 public final class RowSizes {
   /** The bytes to which a batch is cut, however wide its rows turn out to be. */
@@ -51,41 +54,59 @@ public final class RowSizes {
 
   private static final int PARALLEL_REQUESTS = 16;
 
-  /** Rows of a fragment, the number of them that are read, and the bytes to allow for each. */
-  record Stretch(RowRange rows, long wanted, long rowBytes) {}
+  /**
+   * Rows of a fragment, the number of them that are read, and the bytes to allow for each.
+   *
+   * @param afterSeam whether these rows must not share a batch with those of the stretch before
+   */
+  record Stretch(RowRange rows, long wanted, long rowBytes, boolean afterSeam) {}
 
   /** Data files have unique names, and never change. */
   private record FileKey(TableId table, String file, List<Integer> columns)
-      implements MetadataCache.Key<List<List<PageSize>>> {
+      implements MetadataCache.Key<List<FileFooter.Pages>> {
     @Override
-    public long bytesOf(List<List<PageSize>> pages) {
-      return pages.stream().mapToLong(column -> 64 + 56L * column.size()).sum();
+    public long bytesOf(List<FileFooter.Pages> pages) {
+      return pages.stream().mapToLong(column -> 128 + 80L * column.sizes().size()).sum();
     }
   }
 
   /** The pages of each column of the fragment's files. */
   private final List<List<PageSize>> columns;
 
-  private RowSizes(List<List<PageSize>> columns) {
-    this.columns = columns;
+  private final NavigableSet<Long> seams = new TreeSet<>();
+
+  private RowSizes(List<FileFooter.Pages> columns) {
+    this.columns = columns.stream().map(FileFooter.Pages::sizes).toList();
+    columns.forEach(column -> seams.addAll(column.seams()));
   }
 
-  /** Returns how many consecutive live rows of the fragments make a batch of a bounded size. */
+  /**
+   * Returns a batch size, of at most {@code maxRows}, for a scan of all the live rows of the
+   * fragments. Its batches are bounded in bytes, and end at every seam, which may take batches of
+   * one row.
+   */
   public static int batchRows(
-      Snapshot snapshot, List<FragmentInfo> fragments, Collection<ColumnPath> columns) {
+      Snapshot snapshot,
+      List<FragmentInfo> fragments,
+      Collection<ColumnPath> columns,
+      int maxRows) {
     if (!canVary(snapshot, columns)) {
-      return Integer.MAX_VALUE;
+      return maxRows;
     }
     Map<Integer, RowSizes> sizes =
         of(snapshot, fragments.stream().map(FragmentInfo::id).toList(), columns);
-    return rowsPerBatch(
-        fragments.stream()
-            .mapToLong(
-                fragment ->
-                    requireNonNull(sizes.get(fragment.id()))
-                        .widest(LiveRows.counter(snapshot, fragment)))
-            .max()
-            .orElse(0));
+    int rows = maxRows;
+    List<Long> seams = new ArrayList<>();
+    for (FragmentInfo fragment : fragments) {
+      RowSizes pages = requireNonNull(sizes.get(fragment.id()));
+      LongUnaryOperator liveBefore = LiveRows.counter(snapshot, fragment);
+      rows = Math.min(rows, rowsPerBatch(pages.widest(liveBefore)));
+      pages.seams.forEach(seam -> seams.add(liveBefore.applyAsLong(seam)));
+    }
+    return IntStream.iterate(rows, size -> size - 1)
+        .filter(size -> seams.stream().allMatch(seam -> seam % size == 0))
+        .findFirst()
+        .orElseThrow();
   }
 
   static int rowsPerBatch(long rowBytes) {
@@ -125,6 +146,15 @@ public final class RowSizes {
     } finally {
       threads.shutdownNow();
     }
+  }
+
+  boolean hasSeams() {
+    return !seams.isEmpty();
+  }
+
+  /** Cuts a fragment of so many physical rows at its seams. */
+  List<RowRange> sections(long rows) {
+    return PageSeams.sections(seams, rows);
   }
 
   long bytes() {
@@ -170,11 +200,14 @@ public final class RowSizes {
     List<Stretch> stretches = new ArrayList<>();
     long start = 0;
     long rowBytes = 0;
+    boolean afterSeam = false;
     for (Map.Entry<Long, Long> change : changes.entrySet()) {
       long end = change.getKey();
       long wanted = wantedBefore.applyAsLong(end) - wantedBefore.applyAsLong(start);
+      afterSeam |= seams.contains(start);
       if (wanted > 0) {
-        stretches.add(new Stretch(new RowRange(start, end), wanted, rowBytes));
+        stretches.add(new Stretch(new RowRange(start, end), wanted, rowBytes, afterSeam));
+        afterSeam = false;
       }
       start = end;
       rowBytes += change.getValue();
@@ -185,7 +218,8 @@ public final class RowSizes {
   private static RowSizes read(Snapshot snapshot, FragmentMetadata fragment, IntPredicate isRead) {
     long rows = fragment.getPhysicalRows();
     // A column of no bytes, so that the stretches cover a fragment that has no file for the rest.
-    List<List<PageSize>> pages = new ArrayList<>(List.of(List.of(PageSize.uneven(rows, 0))));
+    List<FileFooter.Pages> pages =
+        new ArrayList<>(List.of(FileFooter.Pages.of(PageSize.uneven(rows, 0))));
     for (DataFile file : fragment.getFiles()) {
       List<Integer> columns = FileFooter.columnsOf(file, isRead);
       if (!columns.isEmpty()) {
@@ -198,7 +232,7 @@ public final class RowSizes {
                             file.getPath(),
                             rows,
                             columns)
-                        .orElse(List.of(List.of(PageSize.unknown(rows, 0))))));
+                        .orElse(List.of(FileFooter.Pages.of(PageSize.unknown(rows, 0))))));
       }
     }
     return new RowSizes(pages);

@@ -13,6 +13,7 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.types.Decimal;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
 import org.lance.spark.core.store.table.MetadataCache;
@@ -88,12 +89,19 @@ public final class RowWidth {
             .distinct()
             .boxed()
             .toList();
+    // Rows that are taken together must not lie across a seam; see PageSeams.
+    Stream<List<Long>> takes =
+        Columns.containsList(field) ? sample.parallelStream().map(List::of) : Stream.of(sample);
+    return takes.mapToLong(some -> bytesOf(snapshot, field, some)).sum() / sample.size();
+  }
+
+  private static long bytesOf(Snapshot snapshot, Field field, List<Long> rows) {
     return snapshot.call(
         "sample",
         dataset -> {
-          try (ArrowReader reader = dataset.take(sample, List.of(field.getName()))) {
+          try (ArrowReader reader = dataset.take(rows, List.of(field.getName()))) {
             reader.loadNextBatch();
-            return (long) reader.getVectorSchemaRoot().getVector(0).getBufferSize() / sample.size();
+            return (long) reader.getVectorSchemaRoot().getVector(0).getBufferSize();
           } catch (IOException | RuntimeException e) {
             // The failure is ignored here: if the query reads the column, the scan reports it.
             return 0L;

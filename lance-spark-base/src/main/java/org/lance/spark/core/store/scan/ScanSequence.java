@@ -20,7 +20,8 @@ import org.lance.spark.core.zone.RowRanges;
 
 /**
  * The native scans that read some slices, in order. Lance counts a batch in rows, so rows of very
- * different widths get scans of their own.
+ * different widths get scans of their own. So do the rows on either side of a {@linkplain PageSeams
+ * seam}.
  */
 final class ScanSequence implements Iterator<ScanOptions.Builder> {
   /** Batches of this many rows are about as fast as any. */
@@ -113,12 +114,16 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
     FragmentSlices slices = unread.removeFirst();
     List<Integer> ids = new ArrayList<>(List.of(slices.fragment().id()));
     Bound bound = boundOf(slices);
-    if (projectionVaries && !isFast(bound)) {
+    boolean hasSeams = sizesOf(slices).hasSeams();
+    if (projectionVaries && (hasSeams || !isFast(bound))) {
       return inFragments(ids, uneven(slices));
+    }
+    if (hasSeams) {
+      return inFragments(ids, filteredBySection(slices, batchRows(bound)));
     }
     while (slices.isWhole() && !unread.isEmpty() && unread.getFirst().isWhole()) {
       Bound together = bound.plus(boundOf(unread.getFirst()));
-      if (!isFast(together)) {
+      if (!isFast(together) || sizesOf(unread.getFirst()).hasSeams()) {
         break;
       }
       bound = together;
@@ -127,12 +132,15 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
     return inFragments(ids, scans(slices, batchRows(bound)));
   }
 
-  /** Plans a fragment whose widest rows would make one size of batch slow for the rest. */
+  /**
+   * Plans a fragment that has seams, or whose widest rows would make one size of batch slow for the
+   * rest.
+   */
   private Stream<ScanOptions.Builder> uneven(FragmentSlices slices) {
     RowSizes rows = sizesOf(slices);
     if (SliceAccess.offsetsWork(snapshot, spec.filter())) {
       List<Run> runs = runs(rows.stretches(LiveRows.counter(snapshot, slices.fragment())));
-      return runs.stream().flatMap(run -> scans(within(slices, run), run.batchRows()));
+      return runs.stream().flatMap(run -> scans(within(slices, run.rows()), run.batchRows()));
     }
     // Which rows pass decides how wide a batch of them can be.
     LiveRows matches = LiveRows.matching(snapshot, slices, spec.filter());
@@ -140,9 +148,20 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
     long[] ids = matches.idsWithin(slices.fragment().allRows());
     List<long[]> parts = FetchPlan.parts(ids, rows.stretches(matches::countBefore), PART_BYTES);
     long costById = (long) parts.size() * BATCHES_PER_SCAN + ids.length / IDS_PER_BATCH;
-    return costById < slices.rows().rowCount() / batchRows + BATCHES_PER_SCAN
+    return rows.hasSeams() || costById < slices.rows().rowCount() / batchRows + BATCHES_PER_SCAN
         ? byId(snapshot, spec, parts)
         : scans(slices, batchRows);
+  }
+
+  /**
+   * Plans a fragment whose seams are in the filter's columns. Only a list of ids keeps Lance from
+   * reading past one.
+   */
+  private Stream<ScanOptions.Builder> filteredBySection(FragmentSlices slices, int batchRows) {
+    LiveRows live = LiveRows.of(snapshot, slices.fragment());
+    return sizesOf(slices).sections(slices.fragment().physicalRows()).stream()
+        .map(section -> live.idsWithin(within(slices, section).rows()))
+        .flatMap(ids -> SliceAccess.byId(snapshot, spec.withBatchRows(batchRows), ids));
   }
 
   private static Stream<ScanOptions.Builder> byId(
@@ -159,6 +178,7 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
       Run last = runs.peekLast();
       boolean joins =
           last != null
+              && !stretch.afterSeam()
               && last.plus(run).batches() <= last.batches() + run.batches() + BATCHES_PER_SCAN;
       runs.addLast(joins ? runs.removeLast().plus(run) : run);
     }
@@ -202,9 +222,9 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
     return requireNonNull(sizes.get(slices.fragment().id()));
   }
 
-  private static FragmentSlices within(FragmentSlices slices, Run run) {
+  private static FragmentSlices within(FragmentSlices slices, RowRange rows) {
     return new FragmentSlices(
-        slices.fragment(), slices.rows().intersect(new RowRanges(List.of(run.rows()))));
+        slices.fragment(), slices.rows().intersect(new RowRanges(List.of(rows))));
   }
 
   private static Iterator<ScanOptions.Builder> inFragments(

@@ -63,6 +63,18 @@ public final class Columns {
     return "lance.json".equals(field.getMetadata().get(EXTENSION));
   }
 
+  public static boolean isList(Field field) {
+    return switch (field.getType().getTypeID()) {
+      case List, LargeList, Map -> true;
+      default -> false;
+    };
+  }
+
+  /** Whether a field is or contains an array of no fixed size, or a map. */
+  public static boolean containsList(Field field) {
+    return isList(field) || field.getChildren().stream().anyMatch(Columns::containsList);
+  }
+
   public static boolean hasBlob(List<Field> fields) {
     return fields.stream().anyMatch(field -> isBlob(field) || hasBlob(field.getChildren()));
   }

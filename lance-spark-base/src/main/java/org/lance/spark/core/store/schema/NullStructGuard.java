@@ -1,5 +1,8 @@
 package org.lance.spark.core.store.schema;
 
+import static org.lance.spark.core.store.schema.Columns.containsList;
+import static org.lance.spark.core.store.schema.Columns.isList;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.BaseLargeVariableWidthVector;
@@ -60,17 +63,6 @@ public final class NullStructGuard {
       }
     }
     rows += batch.getRowCount();
-  }
-
-  private static boolean containsList(Field field) {
-    return isList(field) || field.getChildren().stream().anyMatch(NullStructGuard::containsList);
-  }
-
-  private static boolean isList(Field field) {
-    return switch (field.getType().getTypeID()) {
-      case List, LargeList, Map -> true;
-      default -> false;
-    };
   }
 
   private static boolean isStruct(Field field) {

@@ -12,6 +12,8 @@ import java.util.List;
 
 /** A protobuf message of Lance's formats, read by field number. A missing field has its default. */
 public final class Message {
+  public static final Message EMPTY = new Message(ByteString.EMPTY);
+
   private final UnknownFieldSet fields;
 
   private Message(ByteString bytes) {

@@ -10,10 +10,14 @@ import org.lance.spark.core.store.index.StaleEntries;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.scan.RowFilter;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
 
-/** The cases in which Lance's own search of an index, the probe strategy, misses neighbours. */
+/**
+ * The cases in which Lance's own search of an index, the probe strategy, fails or misses
+ * neighbours.
+ */
 final class ProbeLimits {
   private ProbeLimits() {}
 
@@ -29,6 +33,12 @@ final class ProbeLimits {
     }
     if (table.hasStableRowIds() && StaleEntries.mayExist(table, index)) {
       return Optional.of("Lance would find updated rows by their old vectors; run OPTIMIZE INDEX");
+    }
+    // See PageSeams.
+    if (filter.columns().stream()
+        .flatMap(column -> Columns.find(table.schema(), column).stream())
+        .anyMatch(Columns::containsList)) {
+      return Optional.of("Lance can fail to read the arrays or maps in the filter");
     }
     // Lance cannot be told which of a column's indexes to search.
     return table.indexSegmentsOn(index.get(0).columns().get(0)).stream()

@@ -284,9 +284,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   private int probeBatchRows() {
     if (probeBatchRows == 0) {
       probeBatchRows =
-          Math.min(
-              batchRows(),
-              RowSizes.batchRows(snapshot, snapshot.fragments(), plan.filter().columns()));
+          RowSizes.batchRows(snapshot, snapshot.fragments(), plan.filter().columns(), batchRows());
     }
     return probeBatchRows;
   }

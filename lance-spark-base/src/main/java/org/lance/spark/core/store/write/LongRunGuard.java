@@ -1,5 +1,7 @@
 package org.lance.spark.core.store.write;
 
+import static org.lance.spark.core.store.schema.Columns.isList;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -9,6 +11,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.LargeListVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.lance.spark.core.store.schema.Columns;
 
 /**
  * Finds where a data file must end, so that no long run of NULL or empty lists overflows a
@@ -63,13 +66,6 @@ public final class LongRunGuard {
         || field.getChildren().stream().anyMatch(child -> !isList(child) && holdsLeaf(child));
   }
 
-  private static boolean isList(Field field) {
-    return switch (field.getType().getTypeID()) {
-      case List, LargeList, Map -> true;
-      default -> false;
-    };
-  }
-
   private static int depthOf(Field field) {
     return 1
         + field.getChildren().stream()
@@ -86,7 +82,7 @@ public final class LongRunGuard {
 
     ListPath(List<Field> fields) {
       this.fields = fields;
-      int lists = (int) fields.stream().filter(LongRunGuard::isList).count();
+      int lists = (int) fields.stream().filter(Columns::isList).count();
       this.levels =
           new LevelCount(lists, fields.size() - 1 + depthOf(fields.get(fields.size() - 1)));
     }

@@ -11,6 +11,7 @@ import org.lance.spark.core.store.schema.HalfFloats;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.zone.RowRange;
 
 /**
  * Decodes the nested columns of newly written files. Lance acknowledges some shapes of lists and
@@ -41,10 +42,17 @@ public final class ReadBack {
       List<FragmentMetadata> fragments,
       Collection<String> columns,
       int batchRows) {
+    if (columns.isEmpty()) {
+      return;
+    }
     for (FragmentMetadata fragment : fragments) {
+      UncommittedFile file = new UncommittedFile(table, schema, fragment);
+      List<RowRange> sections = file.sections();
       for (String column : columns) {
         try {
-          long rows = new UncommittedFile(table, schema, fragment).decode(column, batchRows);
+          // Pages end where the written batches did. An odd size reads across them, as queries
+          // will.
+          long rows = file.decode(column, sections, batchRows | 1);
           if (rows != fragment.getPhysicalRows()) {
             throw new IOException(rows + " rows came back, of " + fragment.getPhysicalRows());
           }

@@ -16,37 +16,58 @@ import org.lance.Transaction;
 import org.lance.file.LanceFileReader;
 import org.lance.fragment.DataFile;
 import org.lance.ipc.LanceScanner;
+import org.lance.ipc.ScanOptions;
 import org.lance.operation.Append;
 import org.lance.schema.LanceField;
 import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.store.scan.PageSeams;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.table.LanceRuntime;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.zone.RowRange;
+import org.lance.util.Range;
 
 /** Reads a column of a data file that no version of its table holds yet. */
 record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata fragment) {
   private static final int BASE_ID = 1;
 
-  /** Decodes every value of a column, and returns how many there were. */
-  long decode(String column, int batchRows) throws Exception {
+  /** Cuts the file into the ranges of rows that can be decoded together. */
+  List<RowRange> sections() {
+    return format().equals("2.0")
+        ? List.of(new RowRange(0, fragment.getPhysicalRows()))
+        : PageSeams.sections(table, file(), fragment.getPhysicalRows());
+  }
+
+  /** Decodes a column's values in each of the sections, and returns how many there were. */
+  long decode(String column, List<RowRange> sections, int batchRows) throws Exception {
     ColumnPath path = ColumnPath.of(column);
+    long rows = 0;
     // In format 2.0, Lance's file reader fails on a list whose elements fill several pages.
     if (format().equals("2.0") || hasMergedFields(schema.getFields())) {
-      try (Dataset standIn = standInTable();
-          LanceScanner scanner =
-              standIn.newScan(
-                  new ScanSpec(List.of(path), RowFilter.NONE, batchRows).options(schema).build());
-          ArrowReader reader = scanner.scanBatches()) {
-        return countRows(reader);
+      ScanOptions.Builder scan =
+          new ScanSpec(List.of(path), RowFilter.NONE, batchRows).options(schema);
+      try (Dataset standIn = standInTable()) {
+        for (RowRange section : sections) {
+          try (LanceScanner scanner =
+              standIn.newScan(scan.offset(section.start()).limit(section.length()).build())) {
+            rows += countRows(scanner.scanBatches());
+          }
+        }
+      }
+      return rows;
+    }
+    try (LanceFileReader file = table.openFile("data/" + file().getPath())) {
+      for (RowRange section : sections) {
+        Range range = new Range((int) section.start(), (int) section.end());
+        rows +=
+            countRows(
+                file.readAll(List.of(LanceNames.inIndexCall(path)), List.of(range), batchRows));
       }
     }
-    try (LanceFileReader file = table.openFile("data/" + file().getPath());
-        ArrowReader reader = file.readAll(List.of(LanceNames.inIndexCall(path)), null, batchRows)) {
-      return countRows(reader);
-    }
+    return rows;
   }
 
   private DataFile file() {
@@ -54,11 +75,13 @@ record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata frag
   }
 
   private static long countRows(ArrowReader reader) throws IOException {
-    long rows = 0;
-    while (reader.loadNextBatch()) {
-      rows += reader.getVectorSchemaRoot().getRowCount();
+    try (reader) {
+      long rows = 0;
+      while (reader.loadNextBatch()) {
+        rows += reader.getVectorSchemaRoot().getRowCount();
+      }
+      return rows;
     }
-    return rows;
   }
 
   /** Whether several fields share a column. Lance's file reader then miscounts the columns. */

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
@@ -23,7 +24,7 @@ class NestedShapesTest {
   void randomNestedColumnsSurviveAWriteAndACompaction(@TempDir Path folder) throws Exception {
     int shapes = Integer.getInteger("lance.test.shapes", 5);
 
-    String output = ChildSpark.run(folder, Map.of(), NestedShapesTest.class, shapes);
+    String output = ChildSpark.run(folder, Map.of(), NestedShapesTest.class, 0, shapes);
 
     List<String> outcomes = output.lines().filter(line -> line.startsWith("outcome")).toList();
     assertThat(outcomes)
@@ -34,30 +35,35 @@ class NestedShapesTest {
 
   public static void main(String[] arguments) {
     SparkSession spark = ChildSpark.start();
-    for (int seed = 0; seed < Integer.parseInt(arguments[0]); seed++) {
+    for (int seed = Integer.parseInt(arguments[0]); seed < Integer.parseInt(arguments[1]); seed++) {
       Random random = new Random(new SplittableRandom(seed).nextLong());
       String column = new RandomColumn(random, ROWS).sql();
       String format = column.contains("map(") || random.nextBoolean() ? "2.2" : "2.1";
       System.out.println("shape " + seed + " in format " + format + ": " + column);
-      System.out.println("outcome of " + seed + ": " + outcome(spark, column, format));
+      System.out.println(
+          "outcome of " + seed + ": " + outcome(spark, column, format, random.nextInt(4) == 0));
     }
     spark.stop();
   }
 
-  private static String outcome(SparkSession spark, String column, String format) {
+  private static String outcome(
+      SparkSession spark, String column, String format, boolean stableIds) {
     spark
-        .sql("SELECT id, %s AS c FROM range(0, %d, 1, 1)".formatted(column, ROWS))
+        .sql(
+            "SELECT id, id %% 2000 AS place, %s AS c FROM range(0, %d, 1, 1)"
+                .formatted(column, ROWS))
         .createOrReplaceTempView("expected");
     try {
       spark.sql(
-          "CREATE TABLE lance.t TBLPROPERTIES ('file_format_version' = '%s') AS TABLE expected"
-              .formatted(format));
-      assertThat(checksum(spark, "lance.t")).as("written").isEqualTo(checksum(spark, "expected"));
+          "CREATE TABLE lance.t TBLPROPERTIES ('file_format_version' = '%s', 'enable_stable_row_ids' = '%s') AS TABLE expected"
+              .formatted(format, stableIds));
+      // Deleted rows make the batches end elsewhere than the pages do.
       spark.sql("DELETE FROM lance.t WHERE id % 7 = 0");
+      List<Row> expected = checksums(spark, "(SELECT * FROM expected WHERE id % 7 <> 0)");
+      assertThat(checksums(spark, "lance.t")).as("written").isEqualTo(expected);
       spark.sql("OPTIMIZE lance.t");
-      assertThat(checksum(spark, "lance.t"))
-          .as("compacted")
-          .isEqualTo(checksum(spark, "expected WHERE id % 7 <> 0"));
+      spark.read().option("batch_size", 777).table("lance.t").createOrReplaceTempView("compacted");
+      assertThat(checksums(spark, "compacted")).as("compacted").isEqualTo(expected);
       return "stored";
     } catch (Exception | AssertionError e) {
       return e.toString().contains("mixes NULL structs")
@@ -68,7 +74,10 @@ class NestedShapesTest {
     }
   }
 
-  private static Row checksum(SparkSession spark, String rows) {
-    return spark.sql("SELECT count(*), sum(hash(id, string(c))) FROM " + rows).first();
+  /** Reads all the rows, and then fetches a few from all over the table. */
+  private static List<Row> checksums(SparkSession spark, String rows) {
+    return Stream.of(rows, "(SELECT * FROM " + rows + " ORDER BY place, id LIMIT 70)")
+        .map(some -> spark.sql("SELECT count(*), sum(hash(id, string(c))) FROM " + some).first())
+        .toList();
   }
 }
