@@ -19,7 +19,7 @@ class PageSeamsTest extends SparkSuite {
   private static final String MANY = "array_repeat(xxhash64(id), 128)";
   private static final String LISTS_OF_LISTS = "array(" + MANY + ", array(id))";
   private static final String LATE_NULL_STRUCTS =
-      "IF(id > 17000 AND id % 9 = 0, NULL, named_struct('n', id, 'l', " + MANY + "))";
+      "IF(id > 17000 AND id % 9 = 0, NULL, named_struct('l', " + MANY + ", 'n', id))";
   private static final String NULL_ELEMENTS_THEN_SPARSE =
       "IF(id < 8192, array_repeat(IF(id % 9 = 0, NULL, xxhash64(id)), 128), IF(id % 500 = 0,"
           + " array(id), NULL))";
@@ -29,11 +29,14 @@ class PageSeamsTest extends SparkSuite {
     return Stream.of(
         Arguments.of(LISTS_OF_LISTS, "2.1", false),
         Arguments.of(LISTS_OF_LISTS, "2.2", true),
-        Arguments.of("map(id, " + MANY + ", -1 - id, array(id))", "2.2", false),
+        Arguments.of(
+            "array(map_from_arrays(sequence(id, id + 127), " + MANY + "), map(id, id))",
+            "2.2",
+            false),
         Arguments.of("array(array_repeat(7L, 128), array(7L))", "2.2", false),
         Arguments.of(LATE_NULL_STRUCTS, "2.1", false),
         Arguments.of(
-            "array(" + LATE_NULL_STRUCTS + ", named_struct('n', id, 'l', array(id)))", "2.2", true),
+            "array(" + LATE_NULL_STRUCTS + ", named_struct('l', array(id), 'n', id))", "2.2", true),
         Arguments.of(NULL_ELEMENTS_THEN_SPARSE, "2.1", false));
   }
 
