@@ -38,6 +38,7 @@ class ArchitectureTest {
           List.of(".core.knn.split"),
           List.of(".core.store.schema"),
           List.of(".core.store.table"),
+          List.of(".core.store.page"),
           List.of(".core.store.scan", ".core.store.ivf"),
           List.of(".core.store.commit"),
           List.of(".core.store.index"),

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.store.page.PageSeams;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Snapshot;

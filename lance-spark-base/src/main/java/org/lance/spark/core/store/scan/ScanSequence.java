@@ -13,6 +13,7 @@ import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.page.PageSeams;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.core.zone.RowRange;

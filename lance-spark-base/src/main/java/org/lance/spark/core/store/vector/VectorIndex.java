@@ -22,7 +22,7 @@ import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.ivf.CentroidFit;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFile;
-import org.lance.spark.core.store.scan.NullElements;
+import org.lance.spark.core.store.page.NullElements;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.HalfFloats;

@@ -20,7 +20,7 @@ import org.lance.ipc.ScanOptions;
 import org.lance.operation.Append;
 import org.lance.schema.LanceField;
 import org.lance.spark.core.predicate.ColumnPath;
-import org.lance.spark.core.store.scan.PageSeams;
+import org.lance.spark.core.store.page.PageSeams;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.schema.Columns;

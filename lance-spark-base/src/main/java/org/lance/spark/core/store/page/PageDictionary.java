@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.scan;
+package org.lance.spark.core.store.page;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

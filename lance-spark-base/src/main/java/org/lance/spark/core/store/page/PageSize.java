@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.scan;
+package org.lance.spark.core.store.page;
 
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import org.lance.spark.core.store.table.Message;
  * @param leastRowBytes what to allow for each row, if a run of wide rows could hide among the rest
  * @param mostRowBytes what the widest row may take
  */
-record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
+public record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
   /** Lance ends a page with the batch that takes it past 8 MiB. A batch of ours has 16 MiB. */
   private static final long USUAL_MAX_BYTES = 32L << 20;
 
@@ -97,19 +97,19 @@ record PageSize(long rows, long bytes, long leastRowBytes, long mostRowBytes) {
   }
 
   /** Rows of which nothing is known but the bytes that they take on disk. */
-  static PageSize unknown(long rows, long storedBytes) {
+  public static PageSize unknown(long rows, long storedBytes) {
     long bytes = Math.max(USUAL_MAX_BYTES, TEXT_COMPRESSION * storedBytes);
     return new PageSize(rows, bytes, HIDDEN_ROW_BYTES, bytes);
   }
 
   /** Rows among which the bytes may be shared in any way, as they are among lists. */
-  static PageSize uneven(long rows, long bytes) {
+  public static PageSize uneven(long rows, long bytes) {
     long hidden = bytes <= USUAL_MAX_BYTES ? 0 : Math.min(HIDDEN_ROW_BYTES, bytes / 2048);
     return new PageSize(rows, bytes, hidden, bytes);
   }
 
   /** What to allow for each row, when only {@code wanted} are read. They may be the widest. */
-  long bytesPerRow(long wanted) {
+  public long bytesPerRow(long wanted) {
     long share = bytes / Math.max(1, Math.min(rows, wanted));
     return Math.min(mostRowBytes, Math.max(leastRowBytes, share));
   }

@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.scan;
+package org.lance.spark.core.store.page;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -69,7 +69,8 @@ public final class PageSeams {
     return sections(seams, rows);
   }
 
-  static List<RowRange> sections(NavigableSet<Long> seams, long rows) {
+  /** Cuts so many rows at some seams. */
+  public static List<RowRange> sections(NavigableSet<Long> seams, long rows) {
     return Stream.concat(Stream.of(0L), seams.stream())
         .map(start -> new RowRange(start, Objects.requireNonNullElse(seams.higher(start), rows)))
         .toList();

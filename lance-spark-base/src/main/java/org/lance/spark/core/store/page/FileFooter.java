@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.scan;
+package org.lance.spark.core.store.page;
 
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.lance.spark.core.store.table.StoreFile;
 import org.lance.spark.core.store.table.TableLocation;
 
 /** Describes a data file's pages from the metadata at its end. */
-final class FileFooter {
+public final class FileFooter {
   /** The positions of the metadata and of two tables of offsets, two counts, a version, "LANC". */
   private static final int BYTES = 40;
 
@@ -22,8 +22,8 @@ final class FileFooter {
   private static final int PAGES = 2;
 
   /** The pages of one column, and its {@linkplain PageSeams seams}. */
-  record Pages(List<PageSize> sizes, List<Long> seams) {
-    static Pages of(PageSize only) {
+  public record Pages(List<PageSize> sizes, List<Long> seams) {
+    public static Pages of(PageSize only) {
       return new Pages(List.of(only), List.of());
     }
   }
@@ -31,7 +31,7 @@ final class FileFooter {
   private FileFooter() {}
 
   /** Returns the numbers of the columns in which a file stores some of the table's fields. */
-  static List<Integer> columnsOf(DataFile file, IntPredicate isField) {
+  public static List<Integer> columnsOf(DataFile file, IntPredicate isField) {
     int[] fields = file.getFields();
     int[] indices = file.getColumnIndices();
     return IntStream.range(0, indices.length)
@@ -44,7 +44,7 @@ final class FileFooter {
    * Returns the pages of each of the columns, or empty if the file is missing or has no footer,
    * which the scan will report.
    */
-  static Optional<List<Pages>> pages(
+  public static Optional<List<Pages>> pages(
       TableLocation table, String name, long rows, List<Integer> columns) {
     return read(table, name, columns, (pages, file) -> pagesOf(pages, file, rows));
   }
