@@ -20,6 +20,10 @@ import org.lance.spark.join.split.SplitPlan;
 final class PlaceNearestJoin extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
+    return placeAll(plan);
+  }
+
+  private static LogicalPlan placeAll(LogicalPlan plan) {
     return plan.transformDown(Scala.rewrite(PlaceNearestJoin::place));
   }
 
@@ -60,8 +64,10 @@ final class PlaceNearestJoin extends Rule<LogicalPlan> {
     }
     boolean mayBeSmall = join.spec.placement().distribution() == Distribution.AUTO;
     List<Expression> inputs = Scala.toJava(join.leftInputs);
+    // A split has copies of its left side, which Spark computes once only if they stay equal.
+    LogicalPlan left = placeAll(join.left());
     SplitPlan split =
-        SplitPlan.of(spark, join.left(), inputs.get(0), spec.plan(), spec.probes(), mayBeSmall);
+        SplitPlan.of(spark, left, inputs.get(0), spec.plan(), spec.probes(), mayBeSmall);
 
     inputs.set(0, split.query());
     return new NearestJoin(
