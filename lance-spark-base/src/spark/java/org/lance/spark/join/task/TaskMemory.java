@@ -15,6 +15,9 @@ final class TaskMemory extends MemoryConsumer {
   /** A task that is granted less still has to make progress. */
   private static final long MIN_BUFFER_BYTES = 1L << 20;
 
+  /** Spark's sorter fails without a page, and needs an array beside it. */
+  private static final int SPARE_PAGES = 2;
+
   private final TaskContext task;
 
   TaskMemory(TaskContext task) {
@@ -23,20 +26,20 @@ final class TaskMemory extends MemoryConsumer {
   }
 
   /**
-   * Reserves some buffers, and returns the size of each. Half the task's share is left to other
-   * operators.
+   * Reserves some buffers, and returns the size of each. Half of what remains of the task's share
+   * is left to other operators.
    */
   long reserveBuffers(int count) {
-    MemoryManager manager = SparkEnv.get().memoryManager();
-    long share =
-        (manager.maxOnHeapStorageMemory() + manager.onHeapExecutionMemoryUsed())
-            / SparkSettings.executorCores();
-    long wanted = Math.min(MemoryBudget.MAX_TASK_BYTES, share / 2 / MemoryBudget.TASK_BUFFERS);
+    long wanted =
+        Math.min(MemoryBudget.MAX_TASK_BYTES, remaining() / 2 / MemoryBudget.TASK_BUFFERS);
     return Math.max(MIN_BUFFER_BYTES, acquireMemory(count * wanted) / count);
   }
 
   /** Reserves all of some bytes, or none. */
   boolean tryReserve(long bytes) {
+    if (bytes + SPARE_PAGES * taskMemoryManager.pageSizeBytes() > remaining()) {
+      return false;
+    }
     long granted = acquireMemory(bytes);
     if (granted < bytes) {
       freeMemory(granted);
@@ -52,5 +55,18 @@ final class TaskMemory extends MemoryConsumer {
   @Override
   public long spill(long size, MemoryConsumer trigger) {
     return 0;
+  }
+
+  /**
+   * Returns the unreserved part of the task's share. Spark evicts cached data only down to the
+   * storage fraction.
+   */
+  private long remaining() {
+    SparkEnv env = SparkEnv.get();
+    MemoryManager manager = env.memoryManager();
+    long total = manager.maxOnHeapStorageMemory() + manager.onHeapExecutionMemoryUsed();
+    double storageFraction = env.conf().getDouble("spark.memory.storageFraction", 0.5);
+    long cached = Math.min(manager.onHeapStorageMemoryUsed(), (long) (total * storageFraction));
+    return Math.max(0, (total - cached) / SparkSettings.executorCores() - getUsed());
   }
 }
