@@ -86,7 +86,8 @@ record JoinTask(
   }
 
   private MatchFetcher fetcherOf(List<Attribute> columns, SearchTask task, MemoryBudget budget) {
-    MatchFetcher fetcher = new MatchFetcher(task.table().snapshot(), columns, budget, metrics);
+    MatchFetcher fetcher =
+        new MatchFetcher(task.table().snapshot(), plan.slices(), columns, budget, metrics);
     task.closeAtEnd(fetcher::close);
     return fetcher;
   }

@@ -1,28 +1,35 @@
 package org.lance.spark.join;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.convert.read.Projection;
 import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.plan.MemoryBudget;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Counters;
+import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.slice.SlicePlan;
 import org.lance.spark.core.store.scan.FetchPlan;
 import org.lance.spark.core.store.scan.FetchedRows;
+import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.RowWidth;
+import org.lance.spark.core.store.scan.ScanSpec;
+import org.lance.spark.core.store.scan.SliceReader;
+import org.lance.spark.core.store.schema.Columns;
+import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Snapshot;
 
 /**
  * Fetches the right rows of a block's matches by row id, after the search. Each fetch covers as
- * many upcoming matches as fit in memory, and reads each distinct row once.
+ * many upcoming matches as fit in memory, and reads each distinct row once. If the rows are narrow
+ * and a good part of them match, one scan reads them all instead.
  */
 final class MatchFetcher implements AutoCloseable {
   /** A fetched row is copied three times: in native memory, on the heap and in Arrow buffers. */
@@ -31,7 +38,9 @@ final class MatchFetcher implements AutoCloseable {
   /** The memory for each row id, which is passed to Lance as a boxed Long. */
   private static final int BYTES_PER_ID = 48;
 
-  private record Part(FetchedRows rows, ColumnarBatch view) {}
+  // Fetching a row by its id takes as long as scanning some fifty rows of up to this width.
+  private static final int MAX_SCANNED_ROW_BYTES = 64;
+  private static final int MAX_SCANNED_ROWS_PER_MATCH = 8;
 
   private final Snapshot table;
   private final Projection columns;
@@ -42,20 +51,27 @@ final class MatchFetcher implements AutoCloseable {
   /** How many matches a fetch covers. It is fewer than usual while their rows are wide. */
   private long matches;
 
-  private final List<Part> parts = new ArrayList<>();
+  private final SlicePlan slices;
+  private final HeldRows held;
+  private boolean mayScan;
 
-  // The fetched rows in the order of their ids, and where each one is.
-  private long[] rowIds = {};
-  private int[] partOfRow = {};
-  private int[] positionInPart = {};
-
-  MatchFetcher(Snapshot table, List<Attribute> columns, MemoryBudget budget, Counters counters) {
+  MatchFetcher(
+      Snapshot table,
+      SlicePlan slices,
+      List<Attribute> columns,
+      MemoryBudget budget,
+      Counters counters) {
     this.table = table;
+    this.slices = slices;
     this.columns = Projection.of(DataTypeUtils.fromAttributes(Scala.list(columns)), table);
+    this.held = new HeldRows(table, this.columns);
     this.maxBytes = budget.taskBytes();
     long rowBytes = RowWidth.of(table, this.columns.storedColumns());
     this.usualMatches = Math.max(1, maxBytes / (COPIES * rowBytes + BYTES_PER_ID));
     this.matches = usualMatches;
+    this.mayScan =
+        rowBytes <= MAX_SCANNED_ROW_BYTES
+            && slices.estimatedLiveRows() * (rowBytes + HeldRows.BYTES_PER_ROW) <= maxBytes;
     this.counters = counters;
   }
 
@@ -64,23 +80,55 @@ final class MatchFetcher implements AutoCloseable {
     if (columns.paths().isEmpty()) {
       return InternalRow.empty();
     }
-    long rowId = neighbours.rowId(query, rank);
-    int row = Arrays.binarySearch(rowIds, rowId);
-    while (row < 0) {
-      fetch(upcoming(neighbours, query, rank));
-      row = Arrays.binarySearch(rowIds, rowId);
+    InternalRow row;
+    while ((row = held.find(neighbours.rowId(query, rank))) == null) {
+      held.close();
+      if (mayScan && isDense(neighbours)) {
+        scan();
+      } else {
+        fetch(upcoming(neighbours, query, rank));
+      }
     }
-    return parts.get(partOfRow[row]).view().getRow(positionInPart[row]);
+    return row;
   }
 
   @Override
   public void close() {
-    rowIds = new long[0];
-    for (Part part : parts) {
-      part.view().close();
-      part.rows().close();
+    held.close();
+  }
+
+  private boolean isDense(Neighbours neighbours) {
+    return IntStream.range(0, neighbours.queries()).mapToLong(neighbours::count).sum()
+            * MAX_SCANNED_ROWS_PER_MATCH
+        >= slices.estimatedLiveRows();
+  }
+
+  /**
+   * Reads every row that may match, and keeps them until the task ends, unless they turn out not to
+   * fit.
+   */
+  private void scan() {
+    mayScan = false;
+    ScanSpec all =
+        new ScanSpec(
+            Stream.concat(columns.paths().stream(), Stream.of(ColumnPath.of(Columns.ROW_ID)))
+                .distinct()
+                .toList(),
+            RowFilter.NONE,
+            RowWidth.batchRows(MAX_SCANNED_ROW_BYTES));
+    try (SliceReader reader = new SliceReader(table, all, slices.slices())) {
+      while (reader.next()) {
+        long[] ids = Longs.of(reader.batch().getVector(Columns.ROW_ID));
+        VectorSchemaRoot kept = reader.batch().slice(0);
+        held.add(ids, kept, kept::close);
+        counters.add(Counter.ROWS_FETCHED, ids.length);
+        if (held.bytes() > maxBytes) {
+          held.close();
+          return;
+        }
+      }
     }
-    parts.clear();
+    held.index();
   }
 
   /** Returns the distinct ids of the next matches, sorted. */
@@ -103,41 +151,21 @@ final class MatchFetcher implements AutoCloseable {
 
   /** Fetches the rows. If they turn out not to fit, it keeps none, and lowers {@link #matches}. */
   private void fetch(long[] ids) {
-    close();
-    partOfRow = new int[ids.length];
-    positionInPart = new int[ids.length];
-    long bytes = 0;
     int fetched = 0;
     for (long[] part : FetchPlan.parts(table, ids, columns.paths(), maxBytes)) {
-      if (bytes > maxBytes / 2) {
-        close();
+      if (held.bytes() > maxBytes / 2) {
+        held.close();
         matches = Math.max(1, fetched / 2);
         return;
       }
-      for (int position = 0; position < part.length; position++) {
-        int row = Arrays.binarySearch(ids, part[position]);
-        partOfRow[row] = parts.size();
-        positionInPart[row] = position;
-      }
-      bytes += fetchPart(part);
+      FetchedRows rows = new FetchedRows(table, part, columns.paths());
+      held.add(part, rows.batch(), rows::close);
+      counters.add(Counter.ROWS_FETCHED, part.length);
       fetched += part.length;
     }
-    rowIds = ids;
-    if (bytes < maxBytes / 4) {
+    held.index();
+    if (held.bytes() < maxBytes / 4) {
       matches = Math.min(usualMatches, 2 * matches);
     }
-  }
-
-  /** Adds a part, and returns its bytes. */
-  private long fetchPart(long[] ids) {
-    FetchedRows rows = new FetchedRows(table, ids, columns.paths());
-    try {
-      parts.add(new Part(rows, columns.view(table, rows.batch())));
-    } catch (RuntimeException e) {
-      rows.close();
-      throw e;
-    }
-    counters.add(Counter.ROWS_FETCHED, ids.length);
-    return rows.bytes();
   }
 }

@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.lance.spark.core.knn.score.Counter;
+import org.lance.spark.knn.KNearestJoin;
 import org.lance.spark.knn.LanceKnn;
 import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
@@ -44,7 +45,7 @@ class SketchedJoinTest extends SparkSuite {
         "CREATE TABLE docs AS SELECT id, array(float(id), 0F) AS v, aes_encrypt(repeat(string(id),"
             + " 500), '0123456789abcdef') AS image FROM range(0, 9000, 1, 1)");
     Dataset<Row> queries =
-        sql("SELECT id AS qid, array(float(id), 1F) AS q FROM range(0, 600, 1, 1)");
+        sql("SELECT id AS qid, array(float(id), 1F) AS q FROM range(0, 900, 1, 1)");
 
     assertThat(
             LanceKnn.kNearestJoin(queries, spark.table("docs"))
@@ -53,7 +54,7 @@ class SketchedJoinTest extends SparkSuite {
                 .join()
                 .where("qid = id")
                 .count())
-        .isEqualTo(600);
+        .isEqualTo(900);
   }
 
   @ParameterizedTest
@@ -72,16 +73,20 @@ class SketchedJoinTest extends SparkSuite {
         metric);
     set("spark.lance.knn.distribution", distribution);
 
-    Dataset<Row> joined =
+    KNearestJoin nearest =
         LanceKnn.kNearestJoin(queries.frame(spark).toDF("qid", "q"), spark.table("docs"))
             .on("q", "v")
             .k(3)
             .metric(metric)
             .strategy(strategy)
-            .nprobes(4)
-            .join()
-            .select("qid", "id");
+            .nprobes(4);
+    Dataset<Row> first = nearest.join().select("qid", "id");
+    first.collectAsList();
+    assertThat(Results.counter(first, Counter.DISTANCES_RULED_OUT))
+        .as("the axes are not fitted at once")
+        .isLessThan(1400L * 9000 * 8 / 10);
 
+    Dataset<Row> joined = nearest.join().select("qid", "id");
     List<Row> checked = joined.collectAsList().stream().filter(row -> row.getInt(0) < 100).toList();
     assertThat(
             docs.recall(checked, new Vectors(queries.all().subList(0, 100)), metric, 3, id -> true))

@@ -39,7 +39,7 @@ import org.lance.spark.join.task.ProbeChoice;
 public record SplitPlan(
     LogicalPlan left, Attribute query, List<Attribute> ids, LogicalPlan results) {
   /** Larger groups would save few copies of a query, and leave the last tasks running alone. */
-  private static final long MAX_GROUP_BYTES = 512L << 20;
+  private static final long MAX_GROUP_BYTES = 1L << 30;
 
   /**
    * Plans a split.

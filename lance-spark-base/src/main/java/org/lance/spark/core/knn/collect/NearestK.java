@@ -1,5 +1,7 @@
 package org.lance.spark.core.knn.collect;
 
+import java.util.Arrays;
+
 /** Keeps the k nearest rows of each query. */
 public final class NearestK implements Collector {
   private final TopK best;
@@ -7,9 +9,17 @@ public final class NearestK implements Collector {
   /** For each query, the k smallest upper bounds that were announced. */
   private final TopK upperBounds;
 
+  /**
+   * The lesser of the two heaps' worst keys. A search asks for it so often that it must be in the
+   * CPU's cache.
+   */
+  private final double[] bounds;
+
   public NearestK(int queries, int k) {
     this.best = new TopK(queries, k);
     this.upperBounds = new TopK(queries, k);
+    this.bounds = new double[queries];
+    Arrays.fill(bounds, Double.POSITIVE_INFINITY);
   }
 
   public static long bytesPerQuery(int k) {
@@ -18,17 +28,19 @@ public final class NearestK implements Collector {
 
   @Override
   public double bound(int query) {
-    return Math.min(best.worstKey(query), upperBounds.worstKey(query));
+    return bounds[query];
   }
 
   @Override
   public void expect(int query, double upperBound) {
-    upperBounds.offer(query, upperBound, 0);
+    if (upperBound < bounds[query]) {
+      offer(upperBounds, query, upperBound, 0);
+    }
   }
 
   @Override
   public boolean collect(int query, double key, long rowId) {
-    return best.offer(query, key, rowId);
+    return offer(best, query, key, rowId);
   }
 
   @Override
@@ -40,17 +52,24 @@ public final class NearestK implements Collector {
   public void clear(int query) {
     best.clear(query);
     upperBounds.clear(query);
+    bounds[query] = Double.POSITIVE_INFINITY;
   }
 
   /** Adds the rows that another search has found for one of its queries. */
   public void collectAll(int query, Neighbours other, int otherQuery) {
     for (int rank = 0; rank < other.count(otherQuery); rank++) {
-      best.offer(query, other.key(otherQuery, rank), other.rowId(otherQuery, rank));
+      collect(query, other.key(otherQuery, rank), other.rowId(otherQuery, rank));
     }
   }
 
   /** Ends the collection. */
   public Neighbours finish() {
     return new Neighbours(best);
+  }
+
+  private boolean offer(TopK heaps, int query, double key, long rowId) {
+    boolean kept = heaps.offer(query, key, rowId);
+    bounds[query] = Math.min(bounds[query], heaps.worstKey(query));
+    return kept;
   }
 }

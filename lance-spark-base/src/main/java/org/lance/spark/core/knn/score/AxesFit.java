@@ -49,6 +49,10 @@ public final class AxesFit {
     return rows >= 4 * SAMPLE_ROWS && suits(dimension);
   }
 
+  public static long maxBytes(int dimension) {
+    return RowPacker.packedBytes(COUNTS.get(COUNTS.size() - 1), dimension);
+  }
+
   private static boolean suits(int dimension) {
     return dimension >= 4 * COUNTS.get(0) && dimension <= PackedRows.MAX_ROWS;
   }

@@ -19,8 +19,8 @@ import org.lance.spark.core.knn.collect.Collector;
  * lower bound is past the collector's. Then the remaining <em>candidates</em> are ranked in double
  * precision. So the result is the same as if every row had been scored in double precision.
  *
- * <p>On a chunk of {@linkplain PrincipalAxes sketches} the kernel gives only the lower bound, and
- * each row that passes it is estimated by itself.
+ * <p>On a chunk of {@linkplain PrincipalAxes sketches} the bounds are further apart. A row that
+ * passes its lower one is estimated by itself, unless they are still close enough.
  */
 public final class BlockSearch {
   static final double FLOAT_ROUNDING = 0x1p-24;
@@ -30,6 +30,12 @@ public final class BlockSearch {
 
   /** The number of queries for which packing a chunk in full again is worth its time. */
   private static final int MIN_QUERIES_TO_REPACK = 8 * Kernel.TILE;
+
+  /**
+   * Sketches whose bounds differ by at most this share of the squared distance leave few more
+   * candidates than estimates do.
+   */
+  private static final double CLOSE_BOUNDS = 0.1;
 
   private final QueryBlock queries;
   private final Ranking ranking;
@@ -45,7 +51,7 @@ public final class BlockSearch {
   private final int[] fewRows = new int[Kernel.FEW];
   private final float[][] fewVectors = new float[Kernel.FEW][];
   private final float[] fewSums = new float[Kernel.FEW];
-  private final Candidates candidates = new Candidates();
+  private final Candidates candidates;
   private final Map<PrincipalAxes, PrincipalAxes.Sketch[]> sketches = new HashMap<>();
 
   /**
@@ -53,6 +59,7 @@ public final class BlockSearch {
    */
   private final Map<Integer, long[]> qualifyingEqualIds = new HashMap<>();
 
+  private int fewCount;
   private long sketchedPairs;
   private long passedPairs;
   private float[] scratch = {};
@@ -65,6 +72,7 @@ public final class BlockSearch {
     this.collector = collector;
     this.context = context;
     this.kernel = context.kernel();
+    this.candidates = new Candidates(queries.size());
   }
 
   public QueryBlock queries() {
@@ -107,11 +115,9 @@ public final class BlockSearch {
    */
   public void rankCandidates() {
     candidates.drain(
-        (query, rows, row, lowerBound) -> {
-          if (lowerBound <= collector.bound(query)) {
-            collector.collect(query, preciseKey(query, original(rows, row)), rows.rowIds[row]);
-          }
-        });
+        collector,
+        (query, rows, row) ->
+            collector.collect(query, preciseKey(query, original(rows, row)), rows.rowIds[row]));
   }
 
   /** Scores the rows of a chunk that {@code qualifies} accepts against the given queries. */
@@ -184,24 +190,25 @@ public final class BlockSearch {
     Arrays.fill(tile, filled, Kernel.TILE, tile[0]);
     kernel.estimate(tile, rows, estimates);
     for (int t = 0; t < filled; t++) {
-      if (candidates.isNearlyFull()) {
+      if (!candidates.makeRoom(collector)) {
         context.checkCancelled().run();
         rankCandidates();
       }
-      collectCandidates(rows, tileQueries[t], tileNorms[t], estimates[t], qualifies);
+      collectCandidates(rows, t, qualifies);
     }
     sketchedPairs += rows.sketches == null ? 0 : (long) filled * rows.count;
   }
 
-  private void collectCandidates(
-      PackedRows rows, int query, double norm, float[] estimate, LongPredicate qualifies) {
+  private void collectCandidates(PackedRows rows, int position, LongPredicate qualifies) {
+    int query = tileQueries[position];
+    double norm = tileNorms[position];
+    float[] estimate = estimates[position];
     // A row's key is (estimate + shift) / unit.
     double shift = metric == Metric.L2 ? norm * norm / 2 : 0;
     double unit = metric == Metric.COSINE ? norm : 1;
     double error = roundingBound(rows, norm);
     float limit = roundedUp(collector.bound(query) * unit - shift + error);
     int passing = kernel.listAtMost(estimate, 0, rows.count, limit, passingRows, 0);
-    int waiting = 0;
     for (int i = 0; i < passing; i++) {
       int r = passingRows[i];
       if (estimate[r] > limit) {
@@ -209,28 +216,34 @@ public final class BlockSearch {
       }
       if (rows.equalIdsOf(r) != null) {
         collectEqualRows(rows, r, query, qualifies);
-      } else if (!qualifies.test(rows.rowIds[r])) {
-        continue;
-      } else if (rows.sketches == null) {
-        addCandidate(rows, r, query, (estimate[r] + shift) / unit, error / unit);
-      } else {
-        fewRows[waiting++] = r;
-        if (waiting < Kernel.FEW) {
-          continue;
-        }
-        estimateInFull(rows, waiting, query);
-        waiting = 0;
+      } else if (qualifies.test(rows.rowIds[r])) {
+        double least = estimate[r] + shift;
+        double most = least + rows.slackOf(r, tile[position]);
+        admit(rows, r, query, (least - error) / unit, (most + error) / unit);
       }
       limit = roundedUp(collector.bound(query) * unit - shift + error);
     }
-    if (waiting > 0) {
-      estimateInFull(rows, waiting, query);
+    if (fewCount > 0) {
+      estimateInFull(rows, query);
     }
   }
 
-  /** Estimates the first of the {@link #fewRows}, which have passed their sketches. */
-  private void estimateInFull(PackedRows rows, int count, int query) {
-    passedPairs += count;
+  private void admit(PackedRows rows, int row, int query, double lower, double upper) {
+    passedPairs += rows.sketches == null ? 0 : 1;
+    if (rows.sketches == null || upper - lower <= CLOSE_BOUNDS * metric.distanceOf(lower)) {
+      addCandidate(rows, row, query, lower, upper);
+      return;
+    }
+    fewRows[fewCount++] = row;
+    if (fewCount == Kernel.FEW) {
+      estimateInFull(rows, query);
+    }
+  }
+
+  /** Estimates the {@link #fewRows}, which have passed their sketches. */
+  private void estimateInFull(PackedRows rows, int query) {
+    int count = fewCount;
+    fewCount = 0;
     float[] vector = queries.vector(query);
     for (int i = 0; i < Kernel.FEW; i++) {
       fewVectors[i] = original(rows, fewRows[Math.min(i, count - 1)]);
@@ -254,14 +267,14 @@ public final class BlockSearch {
           };
       double error = sumRoundingBound(vector.length, size);
       if (key - error <= collector.bound(query)) {
-        addCandidate(rows, fewRows[i], query, key, error);
+        addCandidate(rows, fewRows[i], query, key - error, key + error);
       }
     }
   }
 
-  private void addCandidate(PackedRows rows, int row, int query, double key, double error) {
-    candidates.add(query, rows, row, key - error);
-    collector.expect(query, key + error);
+  private void addCandidate(PackedRows rows, int row, int query, double lower, double upper) {
+    candidates.add(query, rows, row, lower);
+    collector.expect(query, upper);
   }
 
   private void collectEqualRows(PackedRows rows, int row, int query, LongPredicate qualifies) {

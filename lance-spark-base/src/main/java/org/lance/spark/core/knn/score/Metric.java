@@ -79,6 +79,18 @@ public enum Metric implements ScoreFunction {
     return this == L2 ? ordered : -ordered;
   }
 
+  /**
+   * Returns half the squared distance for a key: of the unit vectors for cosine, and 0 for an inner
+   * product, which has none.
+   */
+  double distanceOf(double key) {
+    return switch (this) {
+      case L2 -> key;
+      case COSINE -> 1 + key;
+      case DOT -> 0;
+    };
+  }
+
   public float scoreOf(double key) {
     double ordered = this == L2 ? key : -key;
     if (ordered == Double.POSITIVE_INFINITY) {

@@ -115,12 +115,23 @@ public final class PackedRows {
     return products;
   }
 
+  /**
+   * Returns how far a row's true estimate may lie above the one that the kernel gave for a query. A
+   * sketch's estimate takes the two remainders to be parallel, and they may be opposite.
+   */
+  double slackOf(int row, float[] query) {
+    int last = dimension - 1;
+    return sketches == null
+        ? 0
+        : -2.0 * scale[row] * query[last] * panels[offsetOf(row) + last * panelRows];
+  }
+
   long @Nullable [] equalIdsOf(int row) {
     return equalIds == null ? null : equalIds[row];
   }
 
   /** Returns the number of distinct rows, including the edge-case rows. */
-  int size() {
+  public int size() {
     return count + edgeCaseRows.size();
   }
 

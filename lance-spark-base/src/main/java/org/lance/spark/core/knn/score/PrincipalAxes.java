@@ -45,10 +45,6 @@ public final class PrincipalAxes {
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Sketch(float[] values, double norm) {}
 
-  public long bytes() {
-    return (long) axes.panels.length * Float.BYTES;
-  }
-
   /** Returns the same rows, with sketches in the panels. */
   public PackedRows sketch(PackedRows rows, Kernel kernel) {
     if (rows.count == 0 || rows.dimension != centre.length) {
@@ -103,7 +99,7 @@ public final class PrincipalAxes {
         / centre.length;
   }
 
-  /** Returns how far rounding may put the product of two sketches below that of their vectors. */
+  /** Returns how far rounding may move the product of two sketches. */
   double roundingBound(double queryNorm, double rowNorm) {
     // The coordinates of each add one such error, the kernel a third and the centring a fourth.
     return 4 * rounding * (queryNorm + Float.MIN_NORMAL) * (rowNorm + Float.MIN_NORMAL);

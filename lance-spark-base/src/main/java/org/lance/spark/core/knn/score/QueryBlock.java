@@ -26,6 +26,7 @@ public final class QueryBlock {
   /** Returns the bytes of memory that a search needs for one query. */
   public static long bytesPerQuery(int dimension, int k) {
     return 128
+        + Candidates.BYTES_PER_QUERY
         + (long) (PrincipalAxes.MEMORY_FACTOR * dimension * Float.BYTES)
         + NearestK.bytesPerQuery(k);
   }

@@ -1,5 +1,7 @@
 package org.lance.spark.core.knn.search;
 
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import org.lance.spark.core.knn.score.BlockSearch;
@@ -31,7 +33,12 @@ public final class ChunkScorer {
 
   /** Scores a chunk that is not kept. */
   public void scoreOnce(PackedRows rows, int[] queries, LongPredicate qualifies) {
-    search.visit(isWorthSketching(queries.length) ? sketched(rows) : rows, queries, qualifies);
+    search.visit(
+        queries.length < MIN_VISITORS
+            ? rows
+            : sketched(List.of(rows), queries.length).map(one -> one.get(0)).orElse(rows),
+        queries,
+        qualifies);
     search.rankCandidates();
   }
 
@@ -50,11 +57,16 @@ public final class ChunkScorer {
     packer.flush();
   }
 
-  boolean isWorthSketching(long visitors) {
-    return visitors >= MIN_VISITORS && search.sketchesPay() && table.axes(kernel).isPresent();
-  }
-
-  PackedRows sketched(PackedRows rows) {
-    return table.axes(kernel).orElseThrow().sketch(rows, kernel);
+  /**
+   * Returns the sketches of chunks that so many queries are about to meet, if the table has axes
+   * that pay.
+   */
+  Optional<List<PackedRows>> sketched(List<PackedRows> chunks, int queries) {
+    long rows = chunks.stream().mapToLong(PackedRows::size).sum();
+    return search.sketchesPay()
+        ? table
+            .axes(rows * queries, kernel)
+            .map(axes -> chunks.stream().map(chunk -> axes.sketch(chunk, kernel)).toList())
+        : Optional.empty();
   }
 }

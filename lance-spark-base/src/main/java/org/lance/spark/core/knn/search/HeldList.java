@@ -8,6 +8,12 @@ import org.lance.spark.core.knn.score.PackedRows;
  * them.
  */
 public final class HeldList {
+  /**
+   * Sketching costs as much as scoring for about this many queries, and as many more are likely to
+   * come.
+   */
+  private static final int MIN_VISITORS = 256;
+
   private List<PackedRows> chunks;
   private boolean maySketch;
   private long visitors;
@@ -21,9 +27,14 @@ public final class HeldList {
   /** Returns the chunks, which this many more queries are about to meet. */
   synchronized List<PackedRows> chunksFor(int queries, ChunkScorer scorer) {
     visitors += queries;
-    if (maySketch && scorer.isWorthSketching(visitors)) {
-      chunks = chunks.stream().map(scorer::sketched).toList();
-      maySketch = false;
+    if (maySketch && visitors >= MIN_VISITORS) {
+      scorer
+          .sketched(chunks, queries)
+          .ifPresent(
+              sketches -> {
+                chunks = sketches;
+                maySketch = false;
+              });
     }
     return chunks;
   }

@@ -53,10 +53,6 @@ public final class ListVisits {
     return IntStream.concat(IntStream.of(firstTo(list)), IntStream.of(laterTo(list))).toArray();
   }
 
-  public int countTo(int list) {
-    return first.counts[list] + later.counts[list];
-  }
-
   private static final class Group {
     private final int[][] queries;
     private final int[] counts;

@@ -40,9 +40,10 @@ public interface VectorTable {
   CentroidRanking rankingOf(Clustering clustering, Kernel kernel);
 
   /**
-   * Returns the axes for sketches of the vectors, if those pay. The first call may read a sample.
+   * Returns the axes for sketches, if those pay, for a search that is about to score so many pairs.
+   * It may read a sample.
    */
-  Optional<PrincipalAxes> axes(Kernel kernel);
+  Optional<PrincipalAxes> axes(long pairs, Kernel kernel);
 
   /** Streams the candidates that one native search returns. */
   void probe(float[] query, int candidates, int probes, int ef, VectorSink sink);

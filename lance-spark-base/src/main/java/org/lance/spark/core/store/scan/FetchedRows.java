@@ -66,11 +66,6 @@ public final class FetchedRows implements AutoCloseable {
     }
   }
 
-  /** The memory that the rows take outside the heap. */
-  public long bytes() {
-    return batch().getFieldVectors().stream().mapToLong(FieldVector::getBufferSize).sum();
-  }
-
   public VectorSchemaRoot batch() {
     return requireNonNull(decoded).batch();
   }

@@ -14,8 +14,6 @@ import org.lance.spark.core.zone.FragmentInfo;
 
 /** Divides the right side of a split join among tasks. */
 public record RightParts(NearestPlan plan, int cores) {
-  /** Twice as many groups as cores even out their unequal work. */
-  private static final int MIN_GROUPS_PER_CORE = 2;
 
   private static final long SCAN_TASK_BYTES = 128L << 20;
 
@@ -35,9 +33,9 @@ public record RightParts(NearestPlan plan, int cores) {
           clusterings.stream()
               .mapToLong(clustering -> LongStream.of(clustering.sizes()).sum())
               .sum();
-      // Aims below the limit, since whole lists seldom add up to it exactly.
-      double count =
-          cores * Math.max(MIN_GROUPS_PER_CORE, Math.ceil(listedRows / (0.9 * maxRows) / cores));
+      // As few groups as keep every core busy, since each copy of a query starts with no bound.
+      // They aim below the limit, since whole lists seldom add up to it exactly.
+      double count = cores * Math.ceil(listedRows / (0.9 * maxRows) / cores);
       List<Group> groups = new ArrayList<>();
       for (int i = 0; i < clusterings.size(); i++) {
         long[] sizes = clusterings.get(i).sizes();

@@ -20,6 +20,7 @@ import org.lance.spark.core.knn.score.AxesFit;
 import org.lance.spark.core.knn.score.CentroidRanking;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Kernel;
+import org.lance.spark.core.knn.score.LazyAxes;
 import org.lance.spark.core.knn.score.Metric;
 import org.lance.spark.core.knn.score.PrincipalAxes;
 import org.lance.spark.core.knn.score.SearchContext;
@@ -61,11 +62,11 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
     }
   }
 
-  private record AxesKey(SnapshotId snapshot, String column, Metric metric)
-      implements MetadataCache.VersionKey<Optional<PrincipalAxes>> {
+  private record AxesKey(SnapshotId snapshot, String column, int dimension, Metric metric)
+      implements MetadataCache.VersionKey<LazyAxes> {
     @Override
-    public long bytesOf(Optional<PrincipalAxes> axes) {
-      return axes.map(PrincipalAxes::bytes).orElse(0L);
+    public long bytesOf(LazyAxes axes) {
+      return AxesFit.maxBytes(dimension);
     }
   }
 
@@ -74,8 +75,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   private final Snapshot snapshot;
   private final List<FragmentSlices> unindexed;
   private final IdentityHashMap<Clustering, CentroidRanking> rankings = new IdentityHashMap<>();
-  private @Nullable PrincipalAxes axes;
-  private boolean axesFitted;
+  private @Nullable LazyAxes axes;
   private @Nullable List<StoredSegment> segments;
   private @Nullable List<Clustering> clusterings;
   private long qualifyingRows = -1;
@@ -168,17 +168,17 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   }
 
   @Override
-  public Optional<PrincipalAxes> axes(Kernel kernel) {
-    if (!axesFitted && AxesFit.mayPay(scannedRows(), plan.dimension())) {
-      axes =
-          snapshot
-              .cached(
-                  new AxesKey(snapshot.id(), plan.column(), plan.metric()),
-                  () -> AxesFit.of(sample(), plan.metric(), kernel))
-              .orElse(null);
+  public Optional<PrincipalAxes> axes(long pairs, Kernel kernel) {
+    if (!AxesFit.mayPay(scannedRows(), plan.dimension())) {
+      return Optional.empty();
     }
-    axesFitted = true;
-    return Optional.ofNullable(axes);
+    if (axes == null) {
+      axes =
+          snapshot.cached(
+              new AxesKey(snapshot.id(), plan.column(), plan.dimension(), plan.metric()),
+              LazyAxes::new);
+    }
+    return axes.toSave(pairs, () -> AxesFit.of(sample(), plan.metric(), kernel));
   }
 
   /**

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.spark.core.knn.collect.NearestK;
 import org.lance.spark.core.knn.collect.Neighbours;
 
@@ -91,7 +92,7 @@ class BlockSearchTest {
 
   /**
    * The bound is tightest, and so rounding matters most, where the rows lie in the span of the
-   * axes, or their remainders are parallel. The centre may be anywhere.
+   * axes, or their remainders are parallel or opposite. The centre may be anywhere.
    */
   @Property(seed = "1", tries = 1500)
   void sketchesRuleOutNoNeighbour(
@@ -101,6 +102,7 @@ class BlockSearchTest {
       @ForAll @IntRange(min = 1, max = 12) int axisCount,
       @ForAll @IntRange(max = 2) int otherDirections,
       @ForAll boolean centred,
+      @ForAll boolean smallRemainders,
       @ForAll long seed) {
     Random random = new Random(seed);
     int dimension = 96 + random.nextInt(40);
@@ -113,6 +115,9 @@ class BlockSearchTest {
     Supplier<float[]> vectors =
         () -> {
           float[] weights = distribution.draw(random, basis.size());
+          for (int axis = axisCount; smallRemainders && axis < weights.length; axis++) {
+            weights[axis] *= 0.2f;
+          }
           float[] vector = new float[dimension];
           for (int d = 0; d < dimension; d++) {
             for (int axis = 0; axis < weights.length; axis++) {
@@ -169,6 +174,20 @@ class BlockSearchTest {
               chunk -> axes.sketch(chunk, kernel));
       assertThat(search.sketchesPay()).isEqualTo(vectors == decaying);
     }
+  }
+
+  /** Each row is nearer than all before it, so every pair is a candidate at first. */
+  @ParameterizedTest
+  @ValueSource(ints = {3, 400})
+  void moreCandidatesThanTheBufferHoldsLoseNoNeighbour(int k) {
+    assertAsBruteForce(
+        Metric.L2,
+        Kernels.best(),
+        IntStream.range(0, 1500).mapToObj(query -> new float[] {0, query % 50}).toList(),
+        IntStream.range(0, 700).mapToObj(row -> new float[] {700 - row, 0}).toList(),
+        k,
+        0,
+        chunk -> chunk);
   }
 
   @Test
