@@ -17,6 +17,12 @@ public record Probes(int lists, int unfilteredLists, int k) {
   /** Leaves a margin, so that a filter which passes rows at random seldom adds a list. */
   private static final double SHARE_OF_ROWS = 0.8;
 
+  /**
+   * A query whose own list is excluded lies outside the qualifying rows, about equally far from
+   * many lists.
+   */
+  private static final int OUTSIDE_FACTOR = 3;
+
   public Probes widened() {
     return new Probes((int) Math.min(Integer.MAX_VALUE, (long) lists * GROWTH), unfilteredLists, k);
   }
@@ -33,13 +39,17 @@ public record Probes(int lists, int unfilteredLists, int k) {
     for (int rank = 0; rank < Math.min(unfilteredLists, ranked); rank++) {
       wanted += SHARE_OF_ROWS * sizes[listAtRank.applyAsInt(rank)];
     }
+    int least =
+        ranked > 0 && isExcluded(listAtRank.applyAsInt(0), sizes, qualifying)
+            ? OUTSIDE_FACTOR * unfilteredLists
+            : 0;
     int depth = 0;
     long met = 0;
     while (depth < ranked && (depth < lists || met < wanted)) {
       met += qualifying[listAtRank.applyAsInt(depth++)];
     }
     // The farther away the qualifying rows begin, the more lists are about equally near.
-    for (long goal = 2L * depth - lists; ; goal = (long) depth * GROWTH) {
+    for (long goal = Math.max(least, 2L * depth - lists); ; goal = (long) depth * GROWTH) {
       while (depth < Math.min(goal, ranked)) {
         met += qualifying[listAtRank.applyAsInt(depth++)];
       }
@@ -47,5 +57,10 @@ public record Probes(int lists, int unfilteredLists, int k) {
         return depth;
       }
     }
+  }
+
+  /** Whether a list passes a smaller share of its rows than the table does. */
+  private boolean isExcluded(int list, long[] sizes, long[] qualifying) {
+    return qualifying[list] < SHARE_OF_ROWS * sizes[list] * unfilteredLists / lists;
   }
 }
