@@ -5,6 +5,7 @@ and the recall to reach. It tries the index's settings, and prints one line for 
 reaches the recall: its probes (or efSearch), its refine factor, its recall and its seconds.
 """
 
+import bisect
 import pathlib
 import statistics
 import sys
@@ -49,13 +50,14 @@ def main(folder, length, k, factory, wanted_recall):
 
     def fewest(factor):
         """Returns the line for the least breadth that reaches the recall, or for the greatest."""
-        breadth = 1
-        if search(MAX_BREADTH, factor)[0] < wanted_recall:
-            breadth = MAX_BREADTH
-        while (recall := search(breadth, factor)[0]) < wanted_recall and breadth < MAX_BREADTH:
-            breadth += 1 + breadth // 8
-        seconds = statistics.median(search(breadth, factor)[1] for _ in range(3))
-        return breadth, factor, recall, seconds
+
+        def recall_at(breadth):
+            return search(breadth, factor)[0]
+
+        breadths = range(1, 1 if factory == "Flat" else MAX_BREADTH)
+        breadth = 1 + bisect.bisect_left(breadths, wanted_recall, key=recall_at)
+        runs = [search(breadth, factor) for _ in range(3)]
+        return breadth, factor, runs[0][0], statistics.median(seconds for _, seconds in runs)
 
     lines = [fewest(factor) for factor in (REFINE_FACTORS if refines else (1,))]
     print(*min(lines, key=lambda line: (line[2] < wanted_recall, line[3])))
