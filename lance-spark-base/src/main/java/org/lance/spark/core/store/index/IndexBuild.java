@@ -21,16 +21,17 @@ import org.lance.spark.core.zone.FragmentInfo;
  */
 public final class IndexBuild {
   private final TaskRunner runner;
-  private final SegmentPlanner planner;
+  private final long minRowsPerTask;
 
   public IndexBuild(TaskRunner runner, long minRowsPerTask) {
     this.runner = runner;
-    this.planner = new SegmentPlanner(runner.parallelism(), minRowsPerTask);
+    this.minRowsPerTask = minRowsPerTask;
   }
 
   /** Builds and commits the index. A vector index is trained first. */
   public TableRef run(IndexRequest request, Snapshot table) {
-    return trainAndBuild(request, table, planner.plan(table.fragments(), List.of()));
+    return trainAndBuild(
+        request, table, planner(request, table).plan(table.fragments(), List.of()));
   }
 
   /** Builds an index again as one segment, without training if its model can be used. */
@@ -51,7 +52,7 @@ public final class IndexBuild {
         request,
         table,
         model,
-        planner.plan(table.fragments(), old),
+        planner(request, table).plan(table.fragments(), old),
         Training.of(Indexes.segmentsOf(table, request.name())));
   }
 
@@ -59,6 +60,12 @@ public final class IndexBuild {
   TableRef extendWhole(Snapshot table, List<IndexSegment> index, WholeBuild.Work work) {
     return new WholeBuild(runner, table, index.get(0).name())
         .run("Extending", work, Training.of(index));
+  }
+
+  private SegmentPlanner planner(IndexRequest request, Snapshot table) {
+    long needed =
+        request.isVector() ? request.vectorSettings(table).minSegmentRows(table.countRows()) : 0;
+    return new SegmentPlanner(runner.parallelism(), Math.max(minRowsPerTask, needed));
   }
 
   private TableRef trainAndBuild(
@@ -72,7 +79,7 @@ public final class IndexBuild {
     long rows = table.countRows();
     VectorModel model =
         request.takesModel(table)
-            ? new ModelTrainer(table, request).train(runner, planner.tasksFor(rows))
+            ? new ModelTrainer(table, request).train(runner, planner(request, table).tasksFor(rows))
             : null;
     Optional<Training> training =
         request.parameters() instanceof IndexParameters.Vector vector

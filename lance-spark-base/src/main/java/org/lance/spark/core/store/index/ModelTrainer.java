@@ -54,6 +54,11 @@ final class ModelTrainer {
         ScratchVectors forCodebook = new ScratchVectors(settings.dimension())) {
       long vectors = sample(runner, tasks, forCentroids, forCodebook);
       int lists = settings.lists(vectors);
+      // Spark's UI shows only jobs, so an empty one says why the executors are about to be idle.
+      runner.run(
+          SegmentBuild.describeJob("Starting the driver's training of", request.name(), table),
+          Boolean.class,
+          List.of(() -> true));
       List<float[]> trained = centroids(forCentroids, Math.min(lists, forCentroids.size()));
       // With too few distinct vectors, lists that the user has asked for stay empty.
       List<float[]> centroids =

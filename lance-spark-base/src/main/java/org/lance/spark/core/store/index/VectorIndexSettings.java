@@ -44,6 +44,9 @@ public final class VectorIndexSettings {
    */
   private static final long MAX_ROWS_TO_COUNT = 100_000;
 
+  /** In graphs of half as many rows, Lance's search loses a tenth of its recall. */
+  private static final int MIN_ROWS_PER_GRAPH = 75;
+
   private final ColumnPath column;
   private final IndexParameters.Vector parameters;
   private final int dimension;
@@ -130,12 +133,16 @@ public final class VectorIndexSettings {
    * there are sqrt(n), which balances ranking the centroids against scanning the lists.
    */
   int lists(long vectors) {
-    int lists =
-        requireNonNullElse(parameters.lists(), (int) Math.round(Math.sqrt((double) vectors)));
+    int lists = listsAsked(vectors);
     requireVectors(vectors, 1, "Insert the rows first");
     requireVectors(vectors, lists, "Lower num_partitions");
     requireVectors(vectors, codes(), "Use ivf_flat for a table this small");
     return lists;
+  }
+
+  /** Returns the rows that a segment should have. With HNSW, it has a graph for each list. */
+  long minSegmentRows(long tableRows) {
+    return parameters.method().hasGraph() ? (long) MIN_ROWS_PER_GRAPH * listsAsked(tableRows) : 0;
   }
 
   /** Lance aborts the JVM on a codebook that is too short. */
@@ -187,6 +194,10 @@ public final class VectorIndexSettings {
         .setDistanceType(distanceType(metric()))
         .setPqParams(productQuantizer().build())
         .build();
+  }
+
+  private int listsAsked(long vectors) {
+    return requireNonNullElse(parameters.lists(), (int) Math.round(Math.sqrt((double) vectors)));
   }
 
   private int codes() {

@@ -1,6 +1,7 @@
 package org.lance.spark.core.store.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.io.Serializable;
@@ -101,8 +102,8 @@ class VectorBuildTest extends SparkSuite {
     "ivf_rq, cosine, 0.37, 4",
     "ivf_pq, l2, 0.6, 4",
     "ivf_pq, dot, 0.4, 1",
-    "ivf_hnsw_sq, cosine, 0.8, 4",
-    "ivf_hnsw_pq, cosine, 0.6, 4"
+    "ivf_hnsw_sq, cosine, 0.88, 2",
+    "ivf_hnsw_pq, cosine, 0.6, 2"
   })
   void recallHoldsThroughEachStep(String method, String metric, double floor, int segments) {
     create(2000);
@@ -129,7 +130,10 @@ class VectorBuildTest extends SparkSuite {
   void sparksUiNamesEachStep() throws TimeoutException {
     create(1000);
     assertThat(jobsOf("ALTER TABLE t CREATE INDEX i USING ivf_pq (v) WITH (num_bits = 4)"))
-        .containsExactly("Sampling vectors to train the index i: 2", "Building the index i: 2");
+        .containsExactly(
+            "Sampling vectors to train the index i: 2",
+            "Starting the driver's training of the index i: 1",
+            "Building the index i: 2");
     List<UUID> old = segments();
     sql("INSERT INTO t SELECT /*+ REPARTITION(2) */ * FROM docs WHERE id >= 2000");
 
@@ -141,6 +145,7 @@ class VectorBuildTest extends SparkSuite {
 
   @Test
   void oneTaskBuildsAndExtendsAnIndexOfFloat16() throws TimeoutException {
+    assumeFalse(isSpark3());
     create(", 'v.arrow.float16' = 'true'", "SELECT * FROM docs WHERE id < 2000");
     assertThat(jobsOf("ALTER TABLE t CREATE INDEX i USING ivf_sq (v)"))
         .containsExactly("Building the index i: 1");

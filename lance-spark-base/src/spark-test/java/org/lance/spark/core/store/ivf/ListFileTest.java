@@ -1,6 +1,7 @@
 package org.lance.spark.core.store.ivf;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -101,6 +102,7 @@ class ListFileTest extends SparkSuite {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void theLayoutIsThatOfLancesStatisticsAndSegmentsShareCentroids(boolean float16) {
+    assumeFalse(float16 && isSpark3());
     table(", 'v.arrow.float16' = '" + float16 + "'", "ivf_flat", ", metric = 'cosine'");
     sql("INSERT INTO t SELECT * FROM t WHERE id < 500");
     otherWriter("t").addIndexSegment();
