@@ -70,7 +70,7 @@ public final class Indexes {
         .toList();
   }
 
-  static List<FragmentInfo> liveAmong(Snapshot table, Set<Integer> ids) {
+  public static List<FragmentInfo> liveAmong(Snapshot table, Set<Integer> ids) {
     return table.fragments().stream().filter(fragment -> ids.contains(fragment.id())).toList();
   }
 

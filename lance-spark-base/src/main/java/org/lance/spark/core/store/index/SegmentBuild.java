@@ -1,5 +1,6 @@
 package org.lance.spark.core.store.index;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -7,9 +8,11 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.store.commit.Commit;
@@ -30,6 +33,7 @@ final class SegmentBuild {
   private final IndexRequest request;
   private final @Nullable VectorModel model;
   private final List<BuiltSegment> built = new ArrayList<>();
+  private final Map<UUID, ListFileSummary> footers = new ConcurrentHashMap<>();
 
   SegmentBuild(
       TaskRunner runner, Snapshot table, IndexRequest request, @Nullable VectorModel model) {
@@ -54,7 +58,9 @@ final class SegmentBuild {
         training.map(
             begun ->
                 begun.completedBy(
-                    table.location(), built.stream().map(segment -> segment.uuid).toList())));
+                    built.stream()
+                        .map(segment -> requireNonNull(footers.get(segment.uuid)))
+                        .toList())));
   }
 
   static String describeJob(String verb, String index, Snapshot table) {
@@ -128,7 +134,8 @@ final class SegmentBuild {
     if (model != null) {
       // This finds a missing file on an object store too.
       segments.parallelStream()
-          .forEach(segment -> ListFileSummary.ofNewSegment(table.location(), segment.uuid));
+          .map(segment -> segment.uuid)
+          .forEach(uuid -> footers.put(uuid, ListFileSummary.ofNewSegment(table.location(), uuid)));
     }
     return segments;
   }

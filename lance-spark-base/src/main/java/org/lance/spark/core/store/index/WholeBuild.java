@@ -7,6 +7,7 @@ import java.util.UUID;
 import org.lance.index.Index;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.TaskRunner;
+import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.ivf.Training;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
@@ -61,7 +62,9 @@ record WholeBuild(TaskRunner runner, Snapshot table, String name) {
             .describe(
                 name,
                 segment.datasetVersion(),
-                Optional.of(training.completedBy(committed.location(), List.of(last))));
+                Optional.of(
+                    training.completedBy(
+                        List.of(ListFileSummary.ofNewSegment(committed.location(), last)))));
     try {
       return Commit.changingIndexes(committed.ref(), List.of(noted), List.of(segment)).send();
     } catch (StoreException.Conflict overtaken) {

@@ -3,13 +3,13 @@ package org.lance.spark.core.store.ivf;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
+import org.lance.spark.core.store.page.Footer;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.Message;
 import org.lance.spark.core.store.table.StoreException;
@@ -25,10 +25,6 @@ final class IndexFile {
   /** Holds the rows of the lists. */
   static final String LISTS = "auxiliary.idx";
 
-  /** Three positions, of which the last is of the buffers', two counts, a version, "LANC". */
-  private static final int FOOTER_BYTES = 40;
-
-  private static final int MAGIC = 0x434E414C;
   private static final int TAIL_BYTES = 256 << 10;
 
   // The field numbers of FileDescriptor, Schema and Field in Lance's file.proto.
@@ -43,12 +39,12 @@ final class IndexFile {
   private static final int CENTROIDS = 4;
 
   private final StoreFile file;
-  private final long buffers;
+  private final Footer footer;
   private final Message descriptor;
 
-  private IndexFile(StoreFile file) {
+  private IndexFile(StoreFile file, Footer footer) {
     this.file = file;
-    this.buffers = file.read(file.size() - FOOTER_BYTES, FOOTER_BYTES).getLong(2 * Long.BYTES);
+    this.footer = footer;
     this.descriptor = buffer(0);
   }
 
@@ -59,16 +55,13 @@ final class IndexFile {
         StoreFile.find(home, pathOf(segment, name))
             .orElseThrow(() -> damaged(home, name + " is missing"))) {
       file.keepTail(TAIL_BYTES);
-      ByteBuffer end = file.read(file.size() - Long.BYTES, Long.BYTES);
-      boolean isEarly = end.getShort(0) == 0 && end.getShort(Short.BYTES) < 3;
-      if (end.getInt(Integer.BYTES) != MAGIC) {
-        throw damaged(home, name + " is cut short or damaged");
-      }
-      return isEarly
+      Footer footer =
+          Footer.of(file).orElseThrow(() -> damaged(home, name + " is cut short or damaged"));
+      return footer.isEarly()
           ? Optional.empty()
           : Optional.of(
               Failures.attempt(
-                  "read a vector index of", home, () -> reader.apply(new IndexFile(file))));
+                  "read a vector index of", home, () -> reader.apply(new IndexFile(file, footer))));
     }
   }
 
@@ -126,7 +119,6 @@ final class IndexFile {
   }
 
   Message buffer(int number) {
-    ByteBuffer place = file.read(buffers + 2L * Long.BYTES * number, 2 * Long.BYTES);
-    return Message.parse(file.read(place.getLong(), Math.toIntExact(place.getLong())));
+    return footer.buffer(file, number);
   }
 }

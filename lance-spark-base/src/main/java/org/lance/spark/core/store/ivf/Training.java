@@ -7,12 +7,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Message;
-import org.lance.spark.core.store.table.TableLocation;
 
 /**
  * What an index was like when its centroids were trained. The connector notes this among the hints
@@ -33,12 +31,10 @@ public record Training(int chosenLists, long rows, double imbalance) {
   }
 
   /** Adds what the first segments show. Later ones change nothing. */
-  public Training completedBy(TableLocation table, List<UUID> segments) {
+  public Training completedBy(List<ListFileSummary> files) {
     if (imbalance > 0) {
       return this;
     }
-    List<ListFileSummary> files =
-        segments.parallelStream().map(uuid -> ListFileSummary.ofNewSegment(table, uuid)).toList();
     long[] sizes = new long[files.get(0).listSizes().size()];
     Arrays.setAll(
         sizes, list -> files.stream().mapToLong(file -> file.listSizes().get(list)).sum());

@@ -1,6 +1,5 @@
 package org.lance.spark.core.store.page;
 
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -14,11 +13,6 @@ import org.lance.spark.core.store.table.TableLocation;
 
 /** Describes a data file's pages from the metadata at its end. */
 public final class FileFooter {
-  /** The positions of the metadata and of two tables of offsets, two counts, a version, "LANC". */
-  private static final int BYTES = 40;
-
-  private static final int MAGIC = 0x434E414C;
-  private static final int BYTES_PER_COLUMN = 2 * Long.BYTES;
   private static final int PAGES = 2;
 
   /** The pages of one column, and its {@linkplain PageSeams seams}. */
@@ -69,20 +63,14 @@ public final class FileFooter {
       StoreFile file, List<Integer> columns, BiFunction<List<Message>, StoreFile, T> ofPages) {
     // The last bytes usually hold all that is needed.
     file.keepTail(Math.min(8 << 20, (64 << 10) + file.size() / 1024));
-    if (file.size() < BYTES
-        || file.read(file.size() - Integer.BYTES, Integer.BYTES).getInt() != MAGIC) {
-      return Optional.empty();
-    }
-    ByteBuffer footer = file.read(file.size() - BYTES, BYTES);
-    long metadata = footer.getLong();
-    long offsets = footer.getLong();
-    file.keepTail(file.size() - metadata);
-    return Optional.of(
-        columns.stream()
-            .map(column -> file.read(offsets + (long) column * BYTES_PER_COLUMN, BYTES_PER_COLUMN))
-            .map(place -> file.read(place.getLong(), Math.toIntExact(place.getLong())))
-            .map(column -> ofPages.apply(Message.parse(column).messages(PAGES), file))
-            .toList());
+    return Footer.of(file)
+        .map(
+            footer -> {
+              file.keepTail(file.size() - footer.metadata());
+              return columns.stream()
+                  .map(column -> ofPages.apply(footer.column(file, column).messages(PAGES), file))
+                  .toList();
+            });
   }
 
   private static Pages pagesOf(List<Message> metadata, StoreFile file, long rows) {

@@ -19,6 +19,7 @@ import org.lance.spark.core.knn.score.Metric;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.index.ForeignIndexes;
+import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.ivf.CentroidFit;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFile;
@@ -113,7 +114,9 @@ public record VectorIndex(
           "a compaction has deferred the remapping of the index " + name + "; build it again");
     }
     List<IndexSegment> live =
-        stored.stream().filter(segment -> !liveFragments(snapshot, segment).isEmpty()).toList();
+        stored.stream()
+            .filter(segment -> !Indexes.liveAmong(snapshot, segment.fragments()).isEmpty())
+            .toList();
     if (live.isEmpty()) {
       return new NotFound("the index " + name + " covers none of the table's rows");
     }
@@ -144,12 +147,6 @@ public record VectorIndex(
     }
   }
 
-  private static List<FragmentInfo> liveFragments(Snapshot snapshot, IndexSegment segment) {
-    return snapshot.fragments().stream()
-        .filter(fragment -> segment.fragments().contains(fragment.id()))
-        .toList();
-  }
-
   private static List<Segment> segmentsOf(
       Snapshot snapshot, List<IndexSegment> stored, List<IvfLayout> layouts) {
     // Equal centroids are one instance, which makes their lists equal.
@@ -160,7 +157,7 @@ public record VectorIndex(
                 new Segment(
                     stored.get(i).uuid(),
                     Manifest.homeOf(snapshot, stored.get(i).base()),
-                    liveFragments(snapshot, stored.get(i)),
+                    Indexes.liveAmong(snapshot, stored.get(i).fragments()),
                     distinct.indexOf(layouts.get(i).centroids())))
         .toList();
   }
