@@ -67,6 +67,6 @@ final class TaskMemory extends MemoryConsumer {
     long total = manager.maxOnHeapStorageMemory() + manager.onHeapExecutionMemoryUsed();
     double storageFraction = env.conf().getDouble("spark.memory.storageFraction", 0.5);
     long cached = Math.min(manager.onHeapStorageMemoryUsed(), (long) (total * storageFraction));
-    return Math.max(0, (total - cached) / SparkSettings.executorCores() - getUsed());
+    return Math.max(0, (total - cached) / SparkSettings.taskSlots() - getUsed());
   }
 }
