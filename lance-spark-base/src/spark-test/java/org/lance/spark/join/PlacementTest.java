@@ -61,6 +61,9 @@ class PlacementTest extends SparkSuite {
         .contains(
             "distribution: split (the index takes 315.0 KiB, the cache has 64.0 KiB, and the left"
                 + " side is large)");
+    Dataset<Row> matches =
+        LanceKnn.kNearestJoin(queries(1000, 2), spark.table("docs")).on("q", "v").k(20).join();
+    assertThat(Results.plan(join(matches.select("qid", "q")))).contains("distribution: split");
     set("spark.lance.knn.strategy", "probe");
     assertLocal(join(queries(20_000, 2)), "Lance's own search cannot be split");
     set("spark.lance.knn.distribution", "local");
@@ -99,6 +102,8 @@ class PlacementTest extends SparkSuite {
                 .first())
         .isEqualTo(RowFactory.create(2L, 10_000L));
     assertLocal(join(queries(1000, 1)), "the index fits the cache");
+    assertThat(Results.plan(join(queries(100_000, 1).localCheckpoint(false))))
+        .contains("spread over the cores");
   }
 
   @EverySpark(firstCaseOnly = true)

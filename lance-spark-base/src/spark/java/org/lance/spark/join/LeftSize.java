@@ -14,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
@@ -45,19 +46,27 @@ final class LeftSize {
     if (plan.children().isEmpty()) {
       return limit == UNKNOWN ? rowsOfLeaf(plan, dimension) : limit;
     }
+    if (plan instanceof NearestJoin join) {
+      return rows(join.left(), dimension) * join.spec.k();
+    }
     DoubleStream children =
         Scala.toJava(plan.children()).stream().mapToDouble(child -> rows(child, dimension));
     boolean multiplies = plan instanceof Join join && join.condition().isEmpty();
     return Math.min(limit, multiplies ? children.reduce(1, (a, b) -> a * b) : children.sum());
   }
 
-  /** Returns the number of a plan's partitions that have rows, if that is known before it runs. */
-  static OptionalLong partitions(LogicalPlan plan) {
+  static boolean isKnownToBeLarge(LogicalPlan plan, int dimension) {
+    double rows = rows(plan, dimension);
+    return rows >= FewQueries.MAX_ROWS && Double.isFinite(rows);
+  }
+
+  /** Returns the number of a large plan's partitions that have rows, if it is known beforehand. */
+  static OptionalLong partitions(LogicalPlan plan, int dimension) {
     if (plan instanceof Project
         || plan instanceof Filter
         || plan instanceof Generate
         || plan instanceof BaseEvalPython) {
-      return partitions(plan.children().head());
+      return partitions(plan.children().head(), dimension);
     }
     if (plan instanceof RepartitionOperation repartition) {
       return OptionalLong.of(repartition.numPartitions());
@@ -69,7 +78,14 @@ final class LeftSize {
       return OptionalLong.of((Integer) range.numSlices().get());
     }
     if (plan instanceof DataSourceV2ScanRelation relation) {
-      return partitionsOf(relation.scan());
+      // A Lance scan has its partitions ready. Another source plans them each time that it is
+      // asked.
+      return relation.scan() instanceof PlannedScan.Source || isKnownToBeLarge(relation, dimension)
+          ? partitionsOf(relation.scan())
+          : OptionalLong.empty();
+    }
+    if (plan instanceof LogicalRDD computed) {
+      return OptionalLong.of(computed.rdd().getNumPartitions());
     }
     if (plan instanceof InMemoryRelation cached
         && cached.cacheBuilder().isCachedColumnBuffersLoaded()) {

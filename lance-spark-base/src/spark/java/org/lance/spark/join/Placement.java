@@ -28,22 +28,19 @@ public record Placement(Distribution distribution, String reason, boolean spread
     if (asked == Distribution.LOCAL) {
       return new Placement(asked, "as asked", false);
     }
-    String right = plan.index() == null ? "the table" : "the index";
-    String whyLocal = "";
     if (plan.onlyProbes()) {
-      whyLocal = "Lance's own search cannot be split";
-    } else if (plan.slices().slices().isEmpty()) {
-      whyLocal = "no right row qualifies";
-    } else if (asked == Distribution.SPLIT) {
-      return new Placement(asked, "as asked", false);
-    } else if (plan.workingSetBytes() <= spec.cacheBytesOn(spark)) {
-      whyLocal = right + " fits the cache";
+      return local("Lance's own search cannot be split", spark, left, plan);
     }
-    if (!whyLocal.isEmpty()) {
-      return leavesCoresIdle(spark, left, plan)
-          ? new Placement(
-              Distribution.LOCAL, whyLocal + "; the large left side is spread over the cores", true)
-          : new Placement(Distribution.LOCAL, whyLocal, false);
+    if (plan.slices().slices().isEmpty()) {
+      return local("no right row qualifies", spark, left, plan);
+    }
+    if (asked == Distribution.SPLIT) {
+      return new Placement(asked, "as asked", false);
+    }
+    String right = plan.index() == null ? "the table" : "the index";
+    long cacheBytes = spec.cacheBytesOn(spark);
+    if (plan.workingSetBytes() <= cacheBytes) {
+      return local(right + " fits the cache", spark, left, plan);
     }
     double rows = LeftSize.rows(left, plan.dimension());
     if (rows < FewQueries.MAX_ROWS) {
@@ -55,7 +52,7 @@ public record Placement(Distribution distribution, String reason, boolean spread
             "%s takes %s, the cache has %s, and the left side %s",
             right,
             Utils.bytesToString(plan.workingSetBytes()),
-            Utils.bytesToString(spec.cacheBytesOn(spark)),
+            Utils.bytesToString(cacheBytes),
             Double.isFinite(rows) ? "is large" : "may be large");
     return new Placement(Distribution.SPLIT, reason, false);
   }
@@ -69,12 +66,15 @@ public record Placement(Distribution distribution, String reason, boolean spread
     return isChosen() ? distribution.label() + " (" + reason + ")" : distribution.label();
   }
 
-  private static boolean leavesCoresIdle(SparkSession spark, LogicalPlan left, NearestPlan plan) {
-    if (LeftSize.partitions(left).orElse(Long.MAX_VALUE)
-        >= spark.sparkContext().defaultParallelism()) {
-      return false;
-    }
-    double rows = LeftSize.rows(left, plan.dimension());
-    return rows >= FewQueries.MAX_ROWS && Double.isFinite(rows);
+  private static Placement local(
+      String reason, SparkSession spark, LogicalPlan left, NearestPlan plan) {
+    boolean leavesCoresIdle =
+        LeftSize.partitions(left, plan.dimension()).orElse(Long.MAX_VALUE)
+                < spark.sparkContext().defaultParallelism()
+            && LeftSize.isKnownToBeLarge(left, plan.dimension());
+    return new Placement(
+        Distribution.LOCAL,
+        leavesCoresIdle ? reason + "; the large left side is spread over the cores" : reason,
+        leavesCoresIdle);
   }
 }
