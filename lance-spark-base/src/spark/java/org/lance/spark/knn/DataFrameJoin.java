@@ -12,7 +12,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
@@ -21,6 +20,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.Aliases;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.core.knn.plan.Distribution;
@@ -152,14 +152,8 @@ record DataFrameJoin(
   }
 
   private static Alias alias(Attribute value, Attribute original, boolean newIdentity) {
-    ExprId id = newIdentity ? NamedExpression.newExprId() : original.exprId();
-    return new Alias(
-        value,
-        original.name(),
-        id,
-        original.qualifier(),
-        scala.Option.empty(),
-        Scala.list(List.of()));
+    return Aliases.inPlaceOf(
+        original, value, newIdentity ? NamedExpression.newExprId() : original.exprId());
   }
 
   private void requireUnusedName(String scoreName, List<Attribute> rightOutput) {

@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.catalyst.Aliases;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.config.SparkSettings;
 import org.lance.spark.core.knn.score.PrincipalAxes;
@@ -101,13 +102,7 @@ public record SplitPlan(
   }
 
   static Alias named(Expression value, String name) {
-    return new Alias(
-        value,
-        name,
-        NamedExpression.newExprId(),
-        Scala.list(List.of()),
-        scala.Option.empty(),
-        Scala.list(List.of()));
+    return Aliases.named(value, name);
   }
 
   private static LogicalPlan adding(List<Alias> columns, LogicalPlan plan) {

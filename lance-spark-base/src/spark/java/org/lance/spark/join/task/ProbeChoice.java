@@ -95,10 +95,11 @@ public final class ProbeChoice implements Serializable {
     if (sample.isEmpty()) {
       return new ProbeTuner.Choice(1, 1);
     }
+    TaskRunner.Task<float[][]> shared = jobs.share(float[][].class, sample.toArray(float[][]::new));
     List<TaskRunner.Task<Neighbours>> scans = new ArrayList<>();
     for (List<FragmentSlices> slices :
         plan.cut(plan.slices().slices(), jobs.parallelism(), SCAN_TASK_BYTES)) {
-      scans.add(() -> trueNeighbours(plan, slices, sample));
+      scans.add(() -> trueNeighbours(plan, slices, List.of(shared.run())));
     }
     NearestK merged = new NearestK(sample.size(), request.k());
     for (Neighbours found :
@@ -112,7 +113,7 @@ public final class ProbeChoice implements Serializable {
     return jobs.run(
             "Choosing the probes",
             ProbeTuner.Choice.class,
-            List.of(() -> fewestProbes(plan, sample, truth, ignoredRanks)))
+            List.of(() -> fewestProbes(plan, List.of(shared.run()), truth, ignoredRanks)))
         .get(0);
   }
 
