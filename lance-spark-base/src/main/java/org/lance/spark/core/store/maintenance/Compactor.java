@@ -30,6 +30,7 @@ import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.index.StaleEntries;
 import org.lance.spark.core.store.ivf.ListFileSummary;
+import org.lance.spark.core.store.scan.RowSizes;
 import org.lance.spark.core.store.scan.RowWidth;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
@@ -40,6 +41,7 @@ import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.WriteSpec;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -65,6 +67,8 @@ public final class Compactor {
     }
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
+
   private final PartitionSpec spec;
   private final WriteSpec.FileLimits limits;
   private final CompactionPlanner planner;
@@ -85,7 +89,8 @@ public final class Compactor {
 
   /**
    * Returns the fragments that the engine must rewrite itself: those without a single provable
-   * partition key, and, if Lance cannot compact this table, all that need merging.
+   * partition key, and those that need merging which Lance cannot compact. Rewritten rows get new
+   * ids, so with stable row ids a fragment that has seams stays as it is.
    */
   public List<FragmentInfo> fragmentsToRewrite(Snapshot table) {
     WriteSpec.requireWritable(table.location(), table.definition());
@@ -94,8 +99,25 @@ public final class Compactor {
         movableFragments(table)
             .collect(Collectors.partitioningBy(fragment -> keys.keyOf(fragment).isEmpty()));
     List<FragmentInfo> chosen = new ArrayList<>(mixed.getOrDefault(true, List.of()));
+    List<List<FragmentInfo>> groups =
+        planner.groups(mixed.getOrDefault(false, List.of()), keys::keyOf);
     if (!lanceCanMerge(table)) {
-      planner.groups(mixed.getOrDefault(false, List.of()), keys::keyOf).forEach(chosen::addAll);
+      groups.forEach(chosen::addAll);
+    } else if (!groups.isEmpty()) {
+      Set<Integer> withSeams = RowSizes.fragmentsWithSeams(table);
+      List<FragmentInfo> unreadable =
+          groups.stream()
+              .filter(group -> group.stream().map(FragmentInfo::id).anyMatch(withSeams::contains))
+              .flatMap(List::stream)
+              .toList();
+      if (!table.hasStableRowIds()) {
+        chosen.addAll(unreadable);
+      } else if (!unreadable.isEmpty()) {
+        LOG.warn(
+            "OPTIMIZE leaves some fragments of {}, since Lance cannot compact their arrays or maps,"
+                + " and a copy would change the stable row ids. INSERT OVERWRITE copies the table.",
+            table.location());
+      }
     }
     return chosen;
   }
@@ -126,13 +148,12 @@ public final class Compactor {
             .distinct()
             .toList();
     if (!names.isEmpty()) {
-      LoggerFactory.getLogger(Compactor.class)
-          .warn(
-              "OPTIMIZE leaves the fragments of {} that the indexes {} cover, since moving their"
-                  + " rows would damage those indexes. Compact with the program that built them, or"
-                  + " drop them.",
-              table.location(),
-              names);
+      LOG.warn(
+          "OPTIMIZE leaves the fragments of {} that the indexes {} cover, since moving their"
+              + " rows would damage those indexes. Compact with the program that built them, or"
+              + " drop them.",
+          table.location(),
+          names);
     }
   }
 
@@ -250,8 +271,12 @@ public final class Compactor {
    */
   private List<List<FragmentInfo>> groups(Snapshot table, Function<IndexSegment, ?> identity) {
     PartitionPlanner keys = new PartitionPlanner(spec, new SnapshotZones(table));
+    Set<Integer> withSeams = RowSizes.fragmentsWithSeams(table);
     return planner.groups(
-        movableFragments(table).filter(fragment -> keys.keyOf(fragment).isPresent()).toList(),
+        movableFragments(table)
+            .filter(
+                fragment -> keys.keyOf(fragment).isPresent() && !withSeams.contains(fragment.id()))
+            .toList(),
         fragment ->
             List.of(
                 keys.keyOf(fragment),

@@ -104,10 +104,7 @@ record MergeTask(TableRef base, List<FragmentMetadata> group, CompactionOptions 
     return result;
   }
 
-  /**
-   * Lance merges in batches of one size, so the widest rows and the seams of the fragments decide
-   * it.
-   */
+  /** Lance merges in batches of one size, so the widest rows of the fragments decide it. */
   private int batchRows(Snapshot table, List<FragmentMetadata> fragments, List<String> columns) {
     return RowSizes.batchRows(
         table,

@@ -84,9 +84,8 @@ public final class RowSizes {
   }
 
   /**
-   * Returns a batch size, of at most {@code maxRows}, for a scan of all the live rows of the
-   * fragments. Its batches are bounded in bytes, and end at every seam, which may take batches of
-   * one row.
+   * Returns how many consecutive live rows of the fragments, up to {@code maxRows}, make a batch of
+   * a bounded size.
    */
   public static int batchRows(
       Snapshot snapshot,
@@ -98,18 +97,28 @@ public final class RowSizes {
     }
     Map<Integer, RowSizes> sizes =
         of(snapshot, fragments.stream().map(FragmentInfo::id).toList(), columns);
-    int rows = maxRows;
-    List<Long> seams = new ArrayList<>();
-    for (FragmentInfo fragment : fragments) {
-      RowSizes pages = requireNonNull(sizes.get(fragment.id()));
-      LongUnaryOperator liveBefore = LiveRows.counter(snapshot, fragment);
-      rows = Math.min(rows, rowsPerBatch(pages.widest(liveBefore)));
-      pages.seams.forEach(seam -> seams.add(liveBefore.applyAsLong(seam)));
-    }
-    return IntStream.iterate(rows, size -> size - 1)
-        .filter(size -> seams.stream().allMatch(seam -> seam % size == 0))
-        .findFirst()
-        .orElseThrow();
+    return fragments.stream()
+        .map(
+            fragment ->
+                requireNonNull(sizes.get(fragment.id()))
+                    .widest(LiveRows.counter(snapshot, fragment)))
+        .map(RowSizes::rowsPerBatch)
+        .reduce(maxRows, Math::min);
+  }
+
+  /** Returns the ids of the fragments that have seams, which Lance cannot read by itself. */
+  public static Set<Integer> fragmentsWithSeams(Snapshot snapshot) {
+    List<ColumnPath> lists =
+        snapshot.schema().getFields().stream()
+            .filter(Columns::containsList)
+            .map(field -> ColumnPath.of(field.getName()))
+            .toList();
+    return of(snapshot, snapshot.fragments().stream().map(FragmentInfo::id).toList(), lists)
+        .entrySet()
+        .stream()
+        .filter(fragment -> fragment.getValue().hasSeams())
+        .map(Map.Entry::getKey)
+        .collect(toSet());
   }
 
   static int rowsPerBatch(long rowBytes) {

@@ -58,7 +58,9 @@ class PageSeamsTest extends SparkSuite {
 
     long deletedRows =
         otherWriter("t").call(table -> table.getFragments().get(0).metadata().getNumDeletions());
-    assertThat(deletedRows).isZero();
+    assertThat(deletedRows > 0)
+        .as("the fragment has stayed")
+        .isEqualTo(stableIds && !column.contains("named_struct"));
     assertAsSpark("t", CHECKSUM);
   }
 
