@@ -104,7 +104,7 @@ class OptimizeTest extends SparkSuite {
                     + method
                     + " (v) WITH (metric = '"
                     + metric
-                    + "')"))
+                    + (method.contains("hnsw") ? "', num_partitions = 4)" : "')")))
         .endsWith("Building the index near on " + pathOf("t") + " in 2 tasks");
     assertThat(rows("SHOW INDEXES FROM t")).containsExactly("[near,[v]," + method + ",6,600,0,0]");
     assertThat(otherWriter("t").<Integer>call(table -> table.getIndexes().size())).isEqualTo(2);

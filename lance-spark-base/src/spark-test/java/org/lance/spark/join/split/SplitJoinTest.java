@@ -9,6 +9,7 @@ import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
@@ -207,6 +208,7 @@ class SplitJoinTest extends SparkSuite {
                     .join()
                     .drop("q"));
 
+    assertThat(searchedLocally(split)).as("at most the odd rows").isLessThanOrEqualTo(8);
     assertThat(split.count()).isEqualTo(609 * 4 + 2 * (3 + 4));
     assertThat(split.where("id >= 9000 AND qid >= 0").count()).isZero();
     assertThat(
@@ -301,6 +303,44 @@ class SplitJoinTest extends SparkSuite {
     assertThat(Results.counter(split, Counter.LISTS_VISITED))
         .as("tasks that read the list")
         .isEqualTo(2);
+  }
+
+  @Test
+  void aQueryThatIsRoutedTwiceGetsEachRowOnce() {
+    docs(20, "");
+    set("spark.sql.shuffle.partitions", 1);
+    // More distinct queries than a task remembers come before the repeats.
+    Dataset<Row> left =
+        sql(
+            "SELECT id AS qid, array_repeat(float(id % 70000 / 7e4), 16) AS q FROM range(0, 71000,"
+                + " 1, 1)");
+
+    Dataset<Row> split =
+        assertSameAsLocal(
+            () -> nearest(left, "true").exact().k(2).join().selectExpr("sum(hash(qid, id))"));
+
+    assertThat(searchedLocally(split)).isZero();
+    assertThat(metricOf(split, "LanceRouteQueries", "exact_queries")).isEqualTo(71_000);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ivf_flat,2", "ivf_sq,2", "ivf_flat,40"})
+  void aTaskWithLittleMemorySearchesInParts(String method, int lists) {
+    docs(ROWS, "");
+    index(method, "l2", lists);
+    SparkConf conf = spark.sparkContext().conf();
+    String master = conf.get("spark.master");
+    // So many tasks at once would each have about 100 kB.
+    conf.setMaster("local[" + Runtime.getRuntime().maxMemory() / 300_000 + "]");
+    try {
+      Dataset<Row> split =
+          assertSameAsLocal(() -> nearest(queries, "id != 7").nprobes(2).join().drop("q"));
+
+      assertThat(searchedLocally(split)).isZero();
+      assertThat(Results.counter(split, Counter.LISTS_VISITED)).isGreaterThan(4);
+    } finally {
+      conf.setMaster(master);
+    }
   }
 
   @EverySpark

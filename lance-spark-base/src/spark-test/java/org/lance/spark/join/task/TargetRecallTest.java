@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
@@ -72,6 +73,19 @@ class TargetRecallTest extends SparkSuite {
                 pairs(nearest(QUERIES, filter).strategy("batched").nprobes((int) (probes / 1.5))),
                 truth))
         .isLessThan(target);
+  }
+
+  @Test
+  void aRowThatIsExcludedFromItsOwnMatchesAddsNoRecall() {
+    Vectors own = new Vectors(DOCS.all().subList(0, 900));
+    Supplier<KNearestJoin> join = () -> nearest(own, "true").k(1).excludeSelf("qid", "id");
+    Set<Row> truth = Set.copyOf(pairs(join.get().exact()).collectAsList());
+
+    Dataset<Row> tuned = pairs(join.get().targetRecall(0.9));
+
+    assertThat(recall(tuned, truth))
+        .isGreaterThan(0.89)
+        .isCloseTo(Results.counter(tuned, Counter.RECALL_MEASURED) / 1000.0, within(0.01));
   }
 
   @Test

@@ -94,17 +94,15 @@ record SampleTask(
   }
 
   private Optional<float[]> usable(float[] vector) {
-    double squares = 0;
-    for (float element : vector) {
-      squares += (double) element * element;
+    double norm = Metric.norm(vector);
+    if (!Double.isFinite(norm) || metric.isUnscorable(norm)) {
+      return Optional.empty();
     }
     if (metric == Metric.COSINE) {
-      double norm = Math.sqrt(squares);
       for (int d = 0; d < vector.length; d++) {
         vector[d] = (float) (vector[d] / norm);
       }
-      return Optional.of(vector).filter(unit -> norm > 0 && Double.isFinite(norm));
     }
-    return Double.isFinite(squares) ? Optional.of(vector) : Optional.empty();
+    return Optional.of(vector);
   }
 }

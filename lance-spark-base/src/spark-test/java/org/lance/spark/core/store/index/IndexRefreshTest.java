@@ -159,7 +159,8 @@ class IndexRefreshTest extends SparkSuite {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"zonemap (n)", "ivf_flat (v)", "ivf_hnsw_sq (v)"})
+  @ValueSource(
+      strings = {"zonemap (n)", "ivf_flat (v)", "ivf_hnsw_sq (v) WITH (num_partitions = 8)"})
   void aSmallTableBecomesOneFragmentWhateverItsIndexSegments(String index) {
     set("spark.lance.index.minRowsPerTask", 1000);
     sql(

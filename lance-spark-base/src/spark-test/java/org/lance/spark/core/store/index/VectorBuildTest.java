@@ -231,6 +231,17 @@ class VectorBuildTest extends SparkSuite {
   }
 
   @Test
+  void aCosineIndexIsTrainedOnDirections() {
+    create(
+        "",
+        "SELECT r.id, transform(v, x -> IF(r.id < 100, x * 50F, 0F)) v FROM range(900) r JOIN docs"
+            + " USING (id)");
+    sql("ALTER TABLE t CREATE INDEX i USING ivf_flat (v) WITH (metric = 'cosine')");
+
+    assertThat(layouts().get(0).centroids()).hasSize(10).allMatch(each -> Metric.norm(each) < 1.01);
+  }
+
+  @Test
   void aSegmentThatIsMissingFromAnObjectStoreIsNotCommitted() throws IOException {
     create(1000);
     try (FaultyStore store = new FaultyStore(folder)) {

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -34,5 +37,20 @@ class NearbyListsTest {
     }
 
     assertThat(grouped).isEqualTo(sizes);
+  }
+
+  @Example
+  void listsThatLieTogetherShareAGroup() {
+    List<float[]> centroids =
+        IntStream.range(0, 40).mapToObj(list -> new float[] {list % 4 * 100, list}).toList();
+    long[] sizes = LongStream.generate(() -> 10).limit(40).toArray();
+
+    assertThat(NearbyLists.group(0, centroids, sizes, 4, 1000))
+        .hasSize(4)
+        .allMatch(
+            group ->
+                ((Group.OfLists) group)
+                        .parts().stream().map(part -> part.list() % 4).distinct().count()
+                    == 1);
   }
 }

@@ -48,4 +48,11 @@ class SegmentPlannerTest {
     LongStream.of(1000, 1, 5000, 3).forEach(this::add);
     assertThat(segments).hasSize(1);
   }
+
+  @Test
+  void tasksGetEqualRows() {
+    add(64_000_000);
+
+    assertThat(segments).hasSize(16).extracting(SegmentPlanner::rowsOf).containsOnly(4_000_000L);
+  }
 }
