@@ -52,7 +52,9 @@ class ArchitectureTest {
           List.of(".convert.read", ".convert.write"),
           List.of(".join.task"),
           List.of(".join.split"),
+          List.of(".join.match"),
           List.of(".read", ".write", ".join"),
+          List.of(".join.rule"),
           List.of(".catalog", ".command"),
           List.of("", ".extensions", ".knn", ".knn.extensions"));
 

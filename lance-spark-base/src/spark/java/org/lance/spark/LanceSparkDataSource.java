@@ -38,6 +38,7 @@ import org.lance.spark.core.store.maintenance.History;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.store.table.TableRef;
 
 /** {@code format("lance")}: Lance tables by path, with no catalog. */
 public final class LanceSparkDataSource
@@ -142,6 +143,11 @@ public final class LanceSparkDataSource
     @Override
     public boolean isTimeTravel() {
       return new ReadOptions(options).asOf().isPresent();
+    }
+
+    @Override
+    public Table at(TableRef version) {
+      return load(options).at(version);
     }
 
     @Override

@@ -59,6 +59,7 @@ class DocsTest extends SparkSuite {
           "OPTIMIZE",
           "VACUUM",
           "SELECT [^;]* APPROX NEAREST",
+          "SELECT [^;]*nearest_join",
           "EXPLAIN");
 
   /** Each must be in some example's output. */

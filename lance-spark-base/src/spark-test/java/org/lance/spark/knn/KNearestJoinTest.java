@@ -150,7 +150,9 @@ class KNearestJoinTest extends SparkSuite {
 
   @Test
   void invalidInputGivesAClearError() {
-    assertFails(() -> LanceKnn.kNearestJoin(queries, spark.table("docs")).join(), "with on(");
+    assertFails(
+        () -> LanceKnn.kNearestJoin(queries.selectExpr("q", "q AS r"), spark.table("docs")).join(),
+        "with on(");
     assertFails(() -> nearest().k(0), "k must be a whole number from 1 to 100000");
     assertFails(() -> nearest().metric("l1"), "l2, cosine or dot");
     assertFails(() -> nearest().on("qid", "v").join(), "must be ARRAY<FLOAT>, but is INT");
@@ -160,10 +162,10 @@ class KNearestJoinTest extends SparkSuite {
         () -> LanceKnn.kNearestJoin(queries, queries).on("q", "q").join(), "one Lance table");
     assertFails(
         () ->
-            LanceKnn.kNearestJoin(queries, spark.table("docs").where("hash(id) > 0"))
+            LanceKnn.kNearestJoin(queries, spark.table("docs").where("rand() < 0.5"))
                 .on("q", "v")
                 .join(),
-        "cannot apply the right side's filter");
+        "is random");
     assertFails(
         () ->
             LanceKnn.kNearestJoin(sql("SELECT array(1F) AS q"), spark.table("docs"))

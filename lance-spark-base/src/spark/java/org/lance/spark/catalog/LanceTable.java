@@ -12,6 +12,7 @@ import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TruncatableTable;
@@ -38,6 +39,7 @@ import org.lance.spark.core.store.maintenance.AsOf;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.Tables;
 import org.lance.spark.read.LanceScanBuilder;
 import org.lance.spark.write.ExternalMark;
@@ -136,6 +138,11 @@ public final class LanceTable extends BaseLanceTable
   @Override
   public TableLocation location() {
     return location;
+  }
+
+  @Override
+  public Table at(TableRef version) {
+    return version.read(snapshot -> named(name(), snapshot, true));
   }
 
   @Override

@@ -2,8 +2,10 @@ package org.lance.spark.catalyst;
 
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.store.table.TableRef;
 
 /** The view of a Lance table that optimizer rules and statements get from a plan. */
 public interface LanceTableHandle {
@@ -22,4 +24,7 @@ public interface LanceTableHandle {
 
   /** Whether the table was seen to have a zonemap when it was loaded. */
   boolean hasZonemaps();
+
+  /** Returns this table at a version that a scan of it has planned. */
+  Table at(TableRef version);
 }

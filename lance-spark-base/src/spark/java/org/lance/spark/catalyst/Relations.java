@@ -4,15 +4,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.analysis.AsOfVersion;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Reads and copies the plan nodes that stand for tables. */
 public final class Relations {
+  private static final int TIME_TRAVEL_ARGUMENT = 5;
+
   private Relations() {}
 
   /** Whether a node is the projection with which Spark pads a Lance table's CHAR columns. */
@@ -34,12 +39,29 @@ public final class Relations {
     return replacing(relation, relation.output(), Scala.list(output));
   }
 
+  public static DataSourceV2Relation withTable(DataSourceV2Relation relation, Table table) {
+    return (DataSourceV2Relation) replacing(relation, relation.table(), table);
+  }
+
+  /**
+   * Marks a relation as one version of its table. Spark 4.1 and later would otherwise load the
+   * table again, by its name, before they run a plan. Earlier ones have no such mark.
+   */
+  public static DataSourceV2Relation markedAs(long version, DataSourceV2Relation relation) {
+    Object[] arguments = argumentsOf(relation).toArray();
+    if (arguments.length > TIME_TRAVEL_ARGUMENT) {
+      arguments[TIME_TRAVEL_ARGUMENT] = scala.Option.apply(new AsOfVersion(Long.toString(version)));
+    }
+    return (DataSourceV2Relation) relation.makeCopy(arguments);
+  }
+
+  private static Stream<Object> argumentsOf(DataSourceV2Relation relation) {
+    return IntStream.range(0, relation.productArity()).mapToObj(relation::productElement);
+  }
+
   /** Copies a relation by its arguments, since its constructor differs among Sparks. */
   private static LogicalPlan replacing(DataSourceV2Relation relation, Object old, Object next) {
     return relation.makeCopy(
-        IntStream.range(0, relation.productArity())
-            .mapToObj(relation::productElement)
-            .map(argument -> old.equals(argument) ? next : argument)
-            .toArray());
+        argumentsOf(relation).map(argument -> old.equals(argument) ? next : argument).toArray());
   }
 }

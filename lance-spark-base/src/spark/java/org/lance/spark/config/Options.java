@@ -40,6 +40,13 @@ public final class Options {
     throw invalid(name, text, "a number from 0 to 1");
   }
 
+  public static double number(String name, String text) {
+    if (text.strip().matches("-?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?")) {
+      return Double.parseDouble(text);
+    }
+    throw invalid(name, text, "a number");
+  }
+
   public static double recall(String name, String text) {
     double recall = fraction(name, text);
     if (recall == 0) {

@@ -27,7 +27,7 @@ public final class ColumnProperties {
    * As a table property, this key follows the column's name and a dot. In a DataFrame's field
    * metadata it stands alone.
    */
-  static final String VECTOR_LENGTH = "arrow.fixed-size-list.size";
+  public static final String VECTOR_LENGTH = "arrow.fixed-size-list.size";
 
   static final String FLOAT16 = "arrow.float16";
   static final String ENCODING = "lance.encoding";

@@ -12,6 +12,7 @@ import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
@@ -58,6 +59,15 @@ public final class Conditions {
   /** Translates a predicate to a condition that can always be written as a Lance filter. */
   public Translation translate(Predicate predicate) {
     return ifExpressible(rowsWhere(predicate, true, 0));
+  }
+
+  /** Returns a condition that is true for each of some internal values, none of which is NULL. */
+  public static Condition oneOf(ColumnPath column, DataType type, List<Object> internal) {
+    List<Value> values =
+        internal.stream().flatMap(value -> SparkValues.toCore(value, type).stream()).toList();
+    return values.size() == internal.size()
+        ? Condition.in(column, Domain.of(values))
+        : Condition.TRUE;
   }
 
   private Translation ifExpressible(Translation translation) {

@@ -7,6 +7,7 @@ import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.command.LanceParser;
 import org.lance.spark.config.Installation;
+import org.lance.spark.join.rule.NearestJoinRules;
 import org.lance.spark.read.KeepJoinFilters;
 import org.lance.spark.read.KeepSplitsStable;
 import org.lance.spark.read.UnpadCharFilters;
@@ -16,8 +17,8 @@ import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
 
 /**
- * For {@code spark.sql.extensions}: adds the statements for indexes, history and maintenance, and
- * the rules that correct or improve Spark's plans over Lance tables.
+ * For {@code spark.sql.extensions}: adds the statements for indexes, history and maintenance, the
+ * table functions, and the rules that correct or improve Spark's plans over Lance tables.
  */
 public final class LanceSparkSessionExtensions
     extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
@@ -31,6 +32,7 @@ public final class LanceSparkSessionExtensions
     extensions.injectOptimizerRule(session -> new UnpadCharFilters());
     extensions.injectPreCBORule(session -> new KeepJoinFilters());
     extensions.injectPreCBORule(session -> new KeepSplitsStable());
+    NearestJoinRules.injectWithFunction(extensions);
     return BoxedUnit.UNIT;
   }
 

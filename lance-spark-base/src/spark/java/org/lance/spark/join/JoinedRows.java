@@ -6,11 +6,14 @@ import java.util.Iterator;
 import java.util.NoSuchElementException;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.knn.collect.MatchPage;
+import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Metric;
+import org.lance.spark.join.match.MatchFetcher;
 import org.lance.spark.join.task.SearchTask;
 
-/** The output of one task: its left rows in their order, each with its matches, best first. */
+/** The output of one task: its left rows in their order, each with its matches. */
 final class JoinedRows implements Iterator<InternalRow> {
   private final LeftBlocks blocks;
   private final MatchFetcher fetcher;
@@ -19,8 +22,12 @@ final class JoinedRows implements Iterator<InternalRow> {
   private final Metric metric;
   private final SearchTask task;
   private LeftBlocks.@Nullable Block block;
+  private @Nullable MatchPage page;
+
+  // The place in the page, and whether its left row has had a match.
   private int query;
   private int rank;
+  private boolean matched;
 
   private @Nullable InternalRow next;
 
@@ -37,17 +44,11 @@ final class JoinedRows implements Iterator<InternalRow> {
   public boolean hasNext() {
     while (next == null) {
       task.enter();
-      if (block != null && query < block.rows().size()) {
-        next = step(block);
-      } else {
-        // Release the previous block first, so that two are never in memory at once.
-        block = null;
-        block = blocks.next().orElse(null);
-        query = 0;
-        if (block == null) {
-          task.leave();
-          return false;
-        }
+      if (block != null && page != null && query < page.rows().queries()) {
+        next = step(block.rows().get(page.firstQuery() + query), page);
+      } else if (!nextPage()) {
+        task.leave();
+        return false;
       }
     }
     return true;
@@ -68,22 +69,36 @@ final class JoinedRows implements Iterator<InternalRow> {
    * Advances by one match, or to the next left row. Returns the output row, or null if this step
    * produces none.
    */
-  private @Nullable InternalRow step(LeftBlocks.Block current) {
-    InternalRow left = current.rows().get(query);
-    if (rank < current.neighbours().count(query)) {
-      InternalRow row =
-          assembler.matched(
-              left,
-              fetcher.rowOf(current.neighbours(), query, rank),
-              metric.scoreOf(current.neighbours().key(query, rank)));
-      rank++;
-
-      return row;
+  private @Nullable InternalRow step(InternalRow left, MatchPage current) {
+    Neighbours found = current.rows();
+    if (rank < found.count(query)) {
+      matched = true;
+      float score = metric.scoreOf(found.key(query, rank));
+      return assembler.matched(left, fetcher.rowOf(found, query, rank++), score);
     }
-    boolean padded = outer && rank == 0;
     query++;
     rank = 0;
-
+    if (current.goesOn() && query == found.queries()) {
+      return null;
+    }
+    boolean padded = outer && !matched;
+    matched = false;
     return padded ? assembler.unmatched(left) : null;
+  }
+
+  /**
+   * Releases each page and block before it makes the next, so that two are never in memory at once.
+   */
+  private boolean nextPage() {
+    page = null;
+    query = 0;
+    while (block == null || (page = block.pages().next()) == null) {
+      block = null;
+      block = blocks.next().orElse(null);
+      if (block == null) {
+        return false;
+      }
+    }
+    return true;
   }
 }

@@ -9,7 +9,6 @@ import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -24,6 +23,7 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.PhysicalNode;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.catalyst.SortOrders;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.join.task.JoinMetrics;
 import org.lance.spark.join.task.ProbeChoice;
@@ -113,18 +113,7 @@ public final class LanceNearestJoinExec extends PhysicalNode {
   @Override
   protected scala.collection.immutable.List<scala.collection.immutable.List<SortOrder>>
       childOrderings() {
-    return forEachChild(
-        ids ->
-            Scala.list(
-                ids.stream()
-                    .map(
-                        id ->
-                            new SortOrder(
-                                id,
-                                Ascending$.MODULE$,
-                                Ascending$.MODULE$.defaultNullOrdering(),
-                                Scala.<Expression>list(List.of())))
-                    .toList()));
+    return forEachChild(ids -> Scala.list(ids.stream().map(SortOrders::ascending).toList()));
   }
 
   @Override
@@ -139,6 +128,7 @@ public final class LanceNearestJoinExec extends PhysicalNode {
 
   @Override
   public RDD<InternalRow> doExecute() {
+    spec.plan().chooseRows();
     SparkPlan left = children.head();
     // A split join has chosen its probes by the time that its results are planned.
     Optional<RDD<InternalRow>> results =
@@ -185,6 +175,9 @@ public final class LanceNearestJoinExec extends PhysicalNode {
       Set<Counter> shown = EnumSet.allOf(Counter.class);
       if (!spec.plan().request().needsTuning()) {
         shown.removeAll(ProbeChoice.COUNTERS);
+      }
+      if (!spec.hasMatchingKeys()) {
+        shown.remove(Counter.KEYS_READ);
       }
       counters = new JoinMetrics(sparkContext(), shown);
     }

@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
-import org.lance.spark.core.knn.collect.Neighbours;
+import org.lance.spark.core.knn.collect.MatchPage;
 import org.lance.spark.core.knn.plan.MemoryBudget;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Counters;
@@ -16,25 +16,28 @@ import org.lance.spark.join.task.Queries;
 
 /** Groups a task's left rows into blocks of a bounded size, and searches each block. */
 final class LeftBlocks {
-  /** Left rows, and the neighbours of each. */
-  record Block(List<UnsafeRow> rows, Neighbours neighbours) {}
+  /** Left rows, and their matches. */
+  record Block(List<UnsafeRow> rows, MatchPage.Source pages) {}
+
+  interface Search {
+    MatchPage.Source run(List<UnsafeRow> rows, QueryBlock queries);
+  }
 
   private static final int ROW_OVERHEAD = 64;
 
   private final Iterator<InternalRow> input;
   private final UnsafeProjection kept;
   private final UnsafeProjection query;
-  private final JoinTask.Matcher matcher;
+  private final Search search;
   private final long blockBytes;
   private final int k;
   private final Counters counters;
 
-  LeftBlocks(
-      JoinTask task, Iterator<InternalRow> input, JoinTask.Matcher matcher, MemoryBudget budget) {
+  LeftBlocks(JoinTask task, Iterator<InternalRow> input, Search search, MemoryBudget budget) {
     this.input = input;
     this.kept = Queries.project(task.bufferedLeftValues(), task.leftSchema());
     this.query = Queries.project(task.leftInputs().subList(0, 1), task.leftSchema());
-    this.matcher = matcher;
+    this.search = search;
     this.counters = task.metrics();
     this.blockBytes = budget.taskBytes();
     this.k = task.spec().plan().request().k();
@@ -56,6 +59,6 @@ final class LeftBlocks {
     counters.add(Counter.QUERIES, rows.size());
     return rows.isEmpty()
         ? Optional.empty()
-        : Optional.of(new Block(rows, matcher.match(rows, queries)));
+        : Optional.of(new Block(rows, search.run(rows, queries)));
   }
 }

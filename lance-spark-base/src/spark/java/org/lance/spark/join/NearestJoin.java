@@ -15,7 +15,7 @@ import scala.math.BigInt;
  * The logical nearest-neighbour join. Its right side is already planned, and is part of the {@link
  * JoinSpec} instead of being a child.
  */
-public final class NearestJoin extends LogicalNode {
+public final class NearestJoin extends LogicalNode implements PushLeftFilters.Target {
   private final scala.collection.immutable.List<LogicalPlan> children;
   final scala.collection.immutable.List<Expression> leftInputs;
   final scala.collection.immutable.List<Attribute> splitColumns;
@@ -25,8 +25,9 @@ public final class NearestJoin extends LogicalNode {
   /**
    * Creates a join.
    *
-   * @param children the left side and then, if the join is split, the groups' results
-   * @param leftInputs the query vector and then, if the spec has a key, the left row's key
+   * @param children the left side and then, if the join is split, the groups' results. Until the
+   *     join is placed, the second may be the right table, which is there only to be seen
+   * @param leftInputs the query vector and then the left row's keys
    * @param splitColumns if the join is split, the left side's query id and then the results'
    *     columns
    */
@@ -51,6 +52,25 @@ public final class NearestJoin extends LogicalNode {
         Scala.list(List.of()),
         Scala.list(rightOutput),
         spec);
+  }
+
+  /**
+   * Returns this join with the right table as a child, so that lineage tools and Spark's cache see
+   * it.
+   */
+  public NearestJoin showing(LogicalPlan table) {
+    return new NearestJoin(
+        Scala.list(List.of(left(), table)), leftInputs, splitColumns, rightOutput, spec);
+  }
+
+  @Override
+  public boolean takesFilters() {
+    return !spec.placement().isChosen();
+  }
+
+  @Override
+  public scala.collection.immutable.List<Attribute> metadataOutput() {
+    return Scala.list(Scala.toJava(left().metadataOutput()));
   }
 
   LogicalPlan left() {

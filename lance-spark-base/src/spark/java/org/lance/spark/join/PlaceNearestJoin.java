@@ -7,9 +7,12 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.RebalancePartitions;
 import org.apache.spark.sql.catalyst.plans.logical.Repartition;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.catalyst.SortOrders;
 import org.lance.spark.core.knn.plan.Distribution;
 import org.lance.spark.join.split.SplitPlan;
 
@@ -20,7 +23,8 @@ import org.lance.spark.join.split.SplitPlan;
 final class PlaceNearestJoin extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return placeAll(plan);
+    // A session without our extensions has had no earlier chance to push them.
+    return placeAll(new PushLeftFilters().apply(plan));
   }
 
   private static LogicalPlan placeAll(LogicalPlan plan) {
@@ -54,11 +58,13 @@ final class PlaceNearestJoin extends Rule<LogicalPlan> {
     SparkSession spark = SparkSession.active();
     Placement placement = Placement.choose(spark, join.spec, join.left());
     JoinSpec spec = join.spec.placed(placement);
-    if (placement.distribution() == Distribution.LOCAL) {
-      LogicalPlan left =
-          placement.spreadsLeft()
-              ? new Repartition(spark.sparkContext().defaultParallelism(), true, join.left())
-              : join.left();
+    if (placement.distribution() == Distribution.LOCAL || spec.hasMatchingKeys()) {
+      LogicalPlan left = join.left();
+      if (placement.distribution() == Distribution.SPLIT) {
+        left = byKey(left, spec.matchingAmong(Scala.toJava(join.leftInputs)));
+      } else if (placement.spreadsLeft()) {
+        left = new Repartition(spark.sparkContext().defaultParallelism(), true, left);
+      }
       return NearestJoin.of(
           left, Scala.toJava(join.leftInputs), Scala.toJava(join.rightOutput), spec);
     }
@@ -76,5 +82,17 @@ final class PlaceNearestJoin extends Rule<LogicalPlan> {
         Scala.concat(split.ids(), Scala.toJava(split.results().output())),
         join.rightOutput,
         spec);
+  }
+
+  /**
+   * Brings each key's left rows together, so that few blocks read its right rows. Spark may share a
+   * large key among tasks.
+   */
+  private static LogicalPlan byKey(LogicalPlan left, List<Expression> keys) {
+    return Scala.withDefaults(
+        Sort.class,
+        Scala.list(keys.stream().map(SortOrders::ascending).toList()),
+        false,
+        Scala.withDefaults(RebalancePartitions.class, Scala.list(keys), left));
   }
 }

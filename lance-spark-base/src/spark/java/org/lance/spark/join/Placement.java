@@ -37,6 +37,12 @@ public record Placement(Distribution distribution, String reason, boolean spread
     if (asked == Distribution.SPLIT) {
       return new Placement(asked, "as asked", false);
     }
+    if (spec.hasMatchingKeys()) {
+      return LeftSize.rows(left, plan.dimension()) < FewQueries.MAX_ROWS
+          ? new Placement(Distribution.LOCAL, "the left side is small", false)
+          : new Placement(
+              Distribution.SPLIT, "the left side is shuffled by its matching keys", false);
+    }
     String right = plan.index() == null ? "the table" : "the index";
     long cacheBytes = spec.cacheBytesOn(spark);
     if (plan.workingSetBytes() <= cacheBytes) {

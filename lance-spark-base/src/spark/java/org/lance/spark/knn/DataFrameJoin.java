@@ -1,6 +1,5 @@
 package org.lance.spark.knn;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -14,98 +13,97 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
-import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.DataTypes;
-import org.jspecify.annotations.Nullable;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.lance.spark.catalyst.Aliases;
+import org.lance.spark.catalyst.LanceTableHandle;
+import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.convert.ColumnNames;
-import org.lance.spark.core.knn.plan.Distribution;
-import org.lance.spark.core.knn.plan.SearchParameters;
-import org.lance.spark.core.knn.score.Metric;
-import org.lance.spark.core.knn.score.Ranking;
+import org.lance.spark.join.JoinColumns;
 import org.lance.spark.join.JoinRequest;
 import org.lance.spark.join.JoinSpec;
+import org.lance.spark.join.LeftInputs;
 import org.lance.spark.join.NearestJoin;
 import org.lance.spark.join.RightSide;
 import org.lance.spark.join.SizeGate;
+import org.lance.spark.join.match.JoinKey;
 import org.lance.spark.shim.DataFrameShim;
 
 /** Builds the DataFrame of a join from two DataFrames and the names of their columns. */
 record DataFrameJoin(
-    Dataset<Row> left, Dataset<Row> right, ColumnPair vectors, @Nullable ColumnPair keys) {
+    Dataset<Row> left,
+    Dataset<Row> right,
+    ColumnPair vectors,
+    List<KeyPair> keys,
+    JoinSpec.Defaults defaults) {
   record ColumnPair(String left, String right) {}
 
-  record Search(
-      Metric metric,
-      int k,
-      boolean outer,
-      SearchParameters parameters,
-      Distribution distribution) {}
+  record KeyPair(JoinKey.Kind kind, String left, String right) {}
 
-  Dataset<Row> join(Search search, Optional<List<String>> selected, String scoreName) {
+  static JoinColumns columnsOf(String side, Dataset<Row> frame) {
+    return JoinColumns.of(side, frame.queryExecution().analyzed());
+  }
+
+  Dataset<Row> join(JoinRequest request, Optional<List<String>> selected, String scoreName) {
     if (left.isStreaming() || right.isStreaming()) {
       throw new IllegalArgumentException(
           "kNearestJoin takes batch DataFrames. For a stream, call it in foreachBatch.");
     }
-
+    SparkSession spark = left.sparkSession();
+    JoinColumns rightColumns = columnsOf("right", right);
     List<Attribute> rightOutput =
         selected
-            .map(names -> names.stream().map(name -> column(right, name)).toList())
-            .orElse(Scala.toJava(right.queryExecution().analyzed().output()));
+            .map(names -> names.stream().map(rightColumns::named).toList())
+            .orElse(rightColumns.all());
     requireUnusedName(scoreName, rightOutput);
-    Attribute vector = vectorColumn(right, vectors.right());
-    List<Attribute> leftInputs = new ArrayList<>(List.of(vectorColumn(left, vectors.left())));
-    Optional<Attribute> rightKey =
-        Optional.ofNullable(keys).map(pair -> column(right, pair.right()));
-    if (keys != null) {
-      leftInputs.add(leftKey(keys, rightKey.orElseThrow()));
-    }
+    LogicalPlan leftPlan = distinctFrom(rightOutput);
+    JoinColumns leftColumns = JoinColumns.of("left", leftPlan);
+    Attribute vector = rightColumns.vector(vectors.right());
+    List<JoinKey> joinKeys =
+        keys.stream()
+            .map(
+                key ->
+                    JoinKey.of(
+                        key.kind, leftColumns.named(key.left), rightColumns.named(key.right)))
+            .toList();
+    LeftInputs inputs = LeftInputs.of(leftPlan, leftColumns.vector(vectors.left()), joinKeys);
 
     RightSide.Searchable table =
         searchable(
-            Stream.of(rightOutput, List.of(vector), rightKey.stream().toList())
+            Stream.of(
+                    rightOutput,
+                    List.of(vector),
+                    keys.stream().map(key -> rightColumns.named(key.right)).toList())
                 .flatMap(List::stream)
                 .distinct()
                 .toList());
-    JoinRequest request =
-        new JoinRequest(
-            table
-                .storedName(vector)
-                .orElseThrow(
-                    () ->
-                        new IllegalArgumentException(
-                            "The right vectors must be a column of the Lance table as it is stored,"
-                                + " but "
-                                + vectors.right()
-                                + " is computed.")),
-            Ranking.of(search.metric()),
-            search.k(),
-            search.outer(),
-            search.parameters(),
-            search.distribution());
-    List<Expression> columns =
-        Stream.concat(rightOutput.stream().map(table::expressionOf), Stream.of(JoinSpec.SCORE))
-            .toList();
+    String column =
+        table
+            .storedName(vector)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "The right vectors must be a column of the Lance table as it is stored, but"
+                            + " "
+                            + vectors.right()
+                            + " is computed."));
     JoinSpec spec =
         JoinSpec.of(
-            left.sparkSession(),
+            spark,
             table,
+            column,
             request,
-            columns,
-            rightKey.map(table::expressionOf).orElse(null));
-
-    SizeGate.check(
-        left.sparkSession(),
-        spec,
-        () -> optimized(left.sparkSession(), left.queryExecution().analyzed()));
+            defaults,
+            Stream.concat(rightOutput.stream(), Stream.of(JoinSpec.SCORE)).toList(),
+            joinKeys);
+    SizeGate.check(spark, spec, () -> optimized(spark, left.queryExecution().analyzed()));
     return DataFrameShim.of(
-        left.sparkSession(),
+        spark,
         assemble(
-            leftInputs,
+            leftColumns.all(),
+            inputs,
             Stream.concat(
                     rightOutput.stream(),
                     Stream.of(JoinSpec.SCORE.withName(scoreName).newInstance()))
@@ -114,25 +112,25 @@ record DataFrameJoin(
   }
 
   /**
-   * Builds the join's plan. Each column keeps its expression id, so that {@code left.col()} and
-   * {@code right.col()} work. In a self join both sides would have the same ids, so both get new
-   * ones, and such a reference fails instead of resolving to the wrong side.
+   * Each column keeps its expression id, so that {@code left.col()} and {@code right.col()} work.
+   * In a self join both sides would have the same ids, so both get new ones, and such a reference
+   * fails instead of resolving to the wrong side.
    */
-  private LogicalPlan assemble(
-      List<Attribute> leftInputs, List<Attribute> rightOutput, JoinSpec spec) {
+  private LogicalPlan distinctFrom(List<Attribute> rightOutput) {
     LogicalPlan given = left.queryExecution().analyzed();
-    AttributeSet shared =
-        given.outputSet().intersect(AttributeSet.apply(Scala.<Expression>list(rightOutput)));
-    List<Attribute> leftColumns = Scala.toJava(given.output());
-    LogicalPlan realiased =
-        new Project(
-            Scala.list(
-                leftColumns.stream()
-                    .<NamedExpression>map(
-                        column -> shared.contains(column) ? alias(column, column, true) : column)
-                    .toList()),
-            given);
-    List<Attribute> leftOutput = Scala.toJava(realiased.output());
+    AttributeSet shared = AttributeSet.apply(Scala.<Expression>list(rightOutput));
+    return new Project(
+        Scala.list(
+            Scala.toJava(given.output()).stream()
+                .<NamedExpression>map(
+                    column -> shared.contains(column) ? alias(column, column, true) : column)
+                .toList()),
+        given);
+  }
+
+  private LogicalPlan assemble(
+      List<Attribute> leftOutput, LeftInputs inputs, List<Attribute> rightOutput, JoinSpec spec) {
+    AttributeSet shared = left.queryExecution().analyzed().outputSet();
     List<Attribute> produced =
         rightOutput.stream().map(column -> column.newInstance().withNullability(true)).toList();
     // Spark can tell two copies of a DataFrame apart only if its new columns come from aliases.
@@ -142,13 +140,19 @@ record DataFrameJoin(
                 i ->
                     alias(produced.get(i), rightOutput.get(i), shared.contains(rightOutput.get(i))))
             .toList();
-    List<Expression> inputs =
-        leftInputs.stream()
-            .<Expression>map(input -> leftOutput.get(leftColumns.indexOf(input)))
-            .toList();
+    NearestJoin join = NearestJoin.of(inputs.plan(), inputs.values(), produced, spec);
     return new Project(
         Scala.<NamedExpression>concat(leftOutput, aliases),
-        NearestJoin.of(realiased, inputs, produced, spec));
+        Scala.toJava(right.queryExecution().analyzed().collectLeaves()).stream()
+            .filter(leaf -> LanceTableHandle.of(leaf).isPresent())
+            .findFirst()
+            .map(
+                table ->
+                    join.showing(
+                        Relations.markedAs(
+                            spec.plan().snapshot().version(),
+                            ((DataSourceV2Relation) table).newInstance())))
+            .orElse(join));
   }
 
   private static Alias alias(Attribute value, Attribute original, boolean newIdentity) {
@@ -171,7 +175,8 @@ record DataFrameJoin(
   private RightSide.Searchable searchable(List<Attribute> needed) {
     LogicalPlan columns =
         new Project(Scala.<NamedExpression>list(needed), right.queryExecution().analyzed());
-    RightSide side = RightSide.of(optimized(right.sparkSession(), columns));
+    RightSide side =
+        RightSide.of(right.sparkSession(), columns, plan -> optimized(right.sparkSession(), plan));
     if (side instanceof RightSide.Unsearchable refused) {
       throw new IllegalArgumentException(
           "kNearestJoin cannot search this right side: "
@@ -183,51 +188,5 @@ record DataFrameJoin(
 
   private static LogicalPlan optimized(SparkSession spark, LogicalPlan analyzed) {
     return spark.withActive(() -> spark.sessionState().optimizer().execute(analyzed.clone()));
-  }
-
-  private Attribute leftKey(ColumnPair pair, Attribute rightKey) {
-    Attribute key = column(left, pair.left());
-    if (!key.dataType().sameType(rightKey.dataType()) || !RowOrdering.isOrderable(key.dataType())) {
-      throw new IllegalArgumentException(
-          "excludeSelf needs two keys of one comparable type, but "
-              + pair.left()
-              + " is "
-              + key.dataType().sql()
-              + " and "
-              + pair.right()
-              + " is "
-              + rightKey.dataType().sql()
-              + ".");
-    }
-    return key;
-  }
-
-  private static Attribute vectorColumn(Dataset<Row> frame, String name) {
-    Attribute column = column(frame, name);
-    if (!(column.dataType() instanceof ArrayType array)
-        || !array.elementType().equals(DataTypes.FloatType)) {
-      throw new IllegalArgumentException(
-          "The vector column "
-              + name
-              + " must be ARRAY<FLOAT>, but is "
-              + column.dataType().sql()
-              + ". Cast it.");
-    }
-    return column;
-  }
-
-  static Attribute column(Dataset<Row> frame, String name) {
-    List<Attribute> matches =
-        Scala.toJava(frame.queryExecution().analyzed().output()).stream()
-            .filter(column -> ColumnNames.same(column.name(), name))
-            .distinct()
-            .toList();
-    if (matches.size() > 1) {
-      throw new IllegalArgumentException(
-          "More than one column is named " + name + ". Rename all but one.");
-    }
-    return matches.stream()
-        .findFirst()
-        .orElseThrow(() -> ColumnNames.unknown(name, "for kNearestJoin", frame.schema()));
   }
 }

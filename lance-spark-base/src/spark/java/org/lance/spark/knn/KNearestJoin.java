@@ -1,28 +1,34 @@
 package org.lance.spark.knn;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.config.Options;
-import org.lance.spark.config.Settings;
-import org.lance.spark.core.knn.plan.Distribution;
 import org.lance.spark.core.knn.plan.SearchParameters;
 import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.Metric;
+import org.lance.spark.core.knn.score.Ranking;
+import org.lance.spark.join.JoinColumns;
+import org.lance.spark.join.JoinRequest;
+import org.lance.spark.join.JoinSpec;
+import org.lance.spark.join.match.JoinKey;
 
 /** A builder for a nearest-neighbour join. Each setter changes and returns this object. */
 public final class KNearestJoin {
-  private static final int MAX_K = 100_000;
 
   private final Dataset<Row> left;
   private final Dataset<Row> right;
   private DataFrameJoin.@Nullable ColumnPair vectors;
-  private DataFrameJoin.@Nullable ColumnPair keys;
+  private final List<DataFrameJoin.KeyPair> keys = new ArrayList<>();
   private @Nullable List<String> rightColumns;
   private String scoreColumn = "score";
-  private int k = 10;
+  private OptionalInt k = OptionalInt.empty();
+  private OptionalDouble within = OptionalDouble.empty();
   private Metric metric = Metric.L2;
   private boolean outer;
   private Strategy strategy;
@@ -30,29 +36,54 @@ public final class KNearestJoin {
   private int refineFactor;
   private int ef;
   private double targetRecall;
-  private final Distribution distribution;
+  private final JoinSpec.Defaults defaults;
 
   KNearestJoin(Dataset<Row> left, Dataset<Row> right) {
-    SearchParameters session = Settings.searchParameters(left.sparkSession().sessionState().conf());
     this.left = left;
     this.right = right;
-    this.strategy = session.strategy();
-    this.nprobes = session.nprobes();
-    this.refineFactor = session.refineFactor();
-    this.ef = session.ef();
-    this.targetRecall = session.targetRecall();
-    this.distribution = Settings.DISTRIBUTION.in(left.sparkSession().sessionState().conf());
+    this.defaults = JoinSpec.Defaults.of(left.sparkSession());
+    this.strategy = defaults.parameters().strategy();
   }
 
-  /** Names the two vector columns, both ARRAY&lt;FLOAT&gt;. Required. */
+  /**
+   * Names the two vector columns, which hold floats or doubles. The default is each side's only
+   * vector column, or its only such array.
+   */
   public KNearestJoin on(String leftColumn, String rightColumn) {
     vectors = new DataFrameJoin.ColumnPair(leftColumn, rightColumn);
     return this;
   }
 
-  /** Sets how many right rows each left row gets, from 1 to 100,000. The default is 10. */
+  /**
+   * Sets how many right rows each left row gets, from 1 to 100,000. The default is 10, or all that
+   * are {@link #within} a bound.
+   */
   public KNearestJoin k(int count) {
-    k = checked("k", count, MAX_K);
+    k = OptionalInt.of(checked("k", count, JoinRequest.MAX_K));
+    return this;
+  }
+
+  /** Keeps only the matches at this distance or nearer, or of this similarity or higher. */
+  public KNearestJoin within(double bound) {
+    within = OptionalDouble.of(JoinRequest.checkedWithin(bound));
+    return this;
+  }
+
+  /**
+   * Searches only the right rows whose column equals the left row's, by SQL's {@code =}. Each call
+   * adds a key.
+   */
+  public KNearestJoin matching(String leftKey, String rightKey) {
+    keys.add(new DataFrameJoin.KeyPair(JoinKey.Kind.MATCHING, leftKey, rightKey));
+    return this;
+  }
+
+  /**
+   * Searches only the right rows whose column differs from the left row's, by SQL's {@code <>}.
+   * Each call adds a key.
+   */
+  public KNearestJoin differing(String leftKey, String rightKey) {
+    keys.add(new DataFrameJoin.KeyPair(JoinKey.Kind.DIFFERING, leftKey, rightKey));
     return this;
   }
 
@@ -131,7 +162,8 @@ public final class KNearestJoin {
    * the row itself.
    */
   public KNearestJoin excludeSelf(String leftKey, String rightKey) {
-    keys = new DataFrameJoin.ColumnPair(leftKey, rightKey);
+    keys.removeIf(key -> key.kind() == JoinKey.Kind.EXCLUDING);
+    keys.add(new DataFrameJoin.KeyPair(JoinKey.Kind.EXCLUDING, leftKey, rightKey));
     return this;
   }
 
@@ -140,7 +172,7 @@ public final class KNearestJoin {
    * similarity otherwise. This call fixes the version of the right table that is read.
    */
   public Dataset<Row> join() {
-    return new DataFrameJoin(left, right, vectors(), keys)
+    return frames()
         .join(
             search(strategy, outer),
             rightColumns == null ? Optional.empty() : Optional.of(rightColumns),
@@ -153,27 +185,44 @@ public final class KNearestJoin {
    */
   public double recall(int sampleSize) {
     RecallSample sample =
-        new RecallSample(left, right, vectors(), keys, checked("sampleSize", sampleSize, MAX_K));
+        new RecallSample(frames(), checked("sampleSize", sampleSize, JoinRequest.MAX_K));
     return sample.recall(
         search(strategy == Strategy.AUTO ? Strategy.BATCHED : strategy, false),
         search(Strategy.EXACT, false));
   }
 
-  private DataFrameJoin.Search search(Strategy chosen, boolean keepsUnmatched) {
-    return new DataFrameJoin.Search(
-        metric,
+  private JoinRequest search(Strategy chosen, boolean keepsUnmatched) {
+    return new JoinRequest(
+        Optional.of(Ranking.of(metric)),
         k,
+        within,
         keepsUnmatched,
-        new SearchParameters(chosen, nprobes, refineFactor, ef, targetRecall),
-        distribution);
+        Optional.of(chosen),
+        new SearchParameters(chosen, nprobes, refineFactor, ef, targetRecall));
   }
 
-  private DataFrameJoin.ColumnPair vectors() {
-    if (vectors == null) {
-      throw new IllegalStateException(
-          "Name the two vector columns first, with on(leftColumn, rightColumn).");
-    }
-    return vectors;
+  private DataFrameJoin frames() {
+    return new DataFrameJoin(
+        left,
+        right,
+        vectors != null
+            ? vectors
+            : new DataFrameJoin.ColumnPair(
+                defaultVector("left", left), defaultVector("right", right)),
+        List.copyOf(keys),
+        defaults);
+  }
+
+  private static String defaultVector(String side, Dataset<Row> frame) {
+    JoinColumns columns = DataFrameJoin.columnsOf(side, frame);
+    return columns
+        .defaultVector()
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    columns.whyNoDefault()
+                        + " Name the two vector columns first, with on(leftColumn, rightColumn)."))
+        .name();
   }
 
   private static int checked(String name, int value, int max) {

@@ -1,19 +1,19 @@
 package org.lance.spark.knn;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
-import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.core.knn.score.Metric;
+import org.lance.spark.join.JoinRequest;
 
 /** A fixed sample of a join's queries, on which two searches are compared. */
 final class RecallSample {
@@ -21,49 +21,52 @@ final class RecallSample {
 
   private final DataFrameJoin join;
 
-  RecallSample(
-      Dataset<Row> left,
-      Dataset<Row> right,
-      DataFrameJoin.ColumnPair vectors,
-      DataFrameJoin.@Nullable ColumnPair keys,
-      int size) {
+  RecallSample(DataFrameJoin whole, int size) {
+    Dataset<Row> left = whole.left();
+    List<Column> columns =
+        new ArrayList<>(List.of(named(left, whole.vectors().left()).as("query")));
+    List<DataFrameJoin.KeyPair> keys = new ArrayList<>();
+    for (DataFrameJoin.KeyPair key : whole.keys()) {
+      String name = "key" + keys.size();
+      columns.add(named(left, key.left()).as(name));
+      keys.add(new DataFrameJoin.KeyPair(key.kind(), name, key.right()));
+    }
     Dataset<Row> drawn =
-        left.select(
-                named(left, vectors.left()).as("query"),
-                (keys == null ? functions.lit(0) : named(left, keys.left())).as("key"))
+        left.select(columns.toArray(Column[]::new))
             .where("query IS NOT NULL")
             .orderBy(functions.rand(SEED))
             .limit(size);
-    List<Row> rows = drawn.collectAsList();
     Dataset<Row> numbered =
         left.sparkSession()
-            .createDataFrame(
-                IntStream.range(0, rows.size())
-                    .mapToObj(i -> RowFactory.create(rows.get(i).get(0), rows.get(i).get(1), i))
-                    .toList(),
-                drawn.schema().add("number", DataTypes.IntegerType));
+            .createDataFrame(drawn.collectAsList(), drawn.schema())
+            .withColumn("number", functions.monotonically_increasing_id());
     this.join =
         new DataFrameJoin(
             numbered,
-            right,
-            new DataFrameJoin.ColumnPair("query", vectors.right()),
-            keys == null ? null : new DataFrameJoin.ColumnPair("key", keys.right()));
+            whole.right(),
+            new DataFrameJoin.ColumnPair("query", whole.vectors().right()),
+            keys,
+            whole.defaults());
   }
 
   /**
    * Returns the recall of {@code measured}. It compares scores and not rows, so that a row which
    * ties with the true k-th neighbour counts as found.
    */
-  double recall(DataFrameJoin.Search measured, DataFrameJoin.Search exact) {
-    Map<Integer, List<Float>> found = scores(measured);
+  double recall(JoinRequest measured, JoinRequest exact) {
+    Map<Long, List<Float>> found = scores(measured);
+    Comparator<Float> bestFirst =
+        exact.ranking().orElseThrow().metric() == Metric.L2
+            ? Comparator.naturalOrder()
+            : Comparator.reverseOrder();
     long hits = 0;
     long wanted = 0;
-    for (Map.Entry<Integer, List<Float>> truth : scores(exact).entrySet()) {
-      float last = truth.getValue().get(truth.getValue().size() - 1);
+    for (Map.Entry<Long, List<Float>> truth : scores(exact).entrySet()) {
+      float last = Collections.max(truth.getValue(), bestFirst);
       wanted += truth.getValue().size();
       hits +=
           found.getOrDefault(truth.getKey(), List.of()).stream()
-              .filter(score -> isAsGood(score, last, exact.metric()))
+              .filter(score -> bestFirst.compare(score, last) <= 0)
               .count();
     }
     if (wanted == 0) {
@@ -73,13 +76,8 @@ final class RecallSample {
     return (double) hits / wanted;
   }
 
-  private static boolean isAsGood(float score, float last, Metric metric) {
-    int order = Float.compare(score, last);
-    return metric == Metric.L2 ? order <= 0 : order >= 0;
-  }
-
-  /** Each query's scores, best first. */
-  private Map<Integer, List<Float>> scores(DataFrameJoin.Search search) {
+  /** Each query's scores. */
+  private Map<Long, List<Float>> scores(JoinRequest search) {
     return join
         .join(search, Optional.of(List.of()), "score")
         .select("number", "score")
@@ -87,11 +85,11 @@ final class RecallSample {
         .stream()
         .collect(
             Collectors.groupingBy(
-                row -> row.getInt(0),
+                row -> row.getLong(0),
                 Collectors.mapping(row -> row.getFloat(1), Collectors.toList())));
   }
 
   private static Column named(Dataset<Row> frame, String name) {
-    return frame.col(ColumnNames.quoted(DataFrameJoin.column(frame, name).name()));
+    return frame.col(ColumnNames.quoted(DataFrameJoin.columnsOf("left", frame).named(name).name()));
   }
 }

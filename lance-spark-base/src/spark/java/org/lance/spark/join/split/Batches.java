@@ -6,10 +6,12 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.PrimitiveIterator;
+import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.knn.collect.MatchPage;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.join.task.SearchTask;
 
@@ -41,6 +43,29 @@ final class Batches implements Iterator<InternalRow> {
       @Override
       public InternalRow next() {
         return rowAt.apply(positions.nextInt());
+      }
+    };
+  }
+
+  /** Returns a batch of one row for each query of each page. */
+  static Iterator<InternalRow> ofPages(
+      MatchPage.Source pages, BiFunction<MatchPage, Integer, InternalRow> rowOf) {
+    return new Iterator<>() {
+      private @Nullable MatchPage page = pages.next();
+      private int query;
+
+      @Override
+      public boolean hasNext() {
+        while (page != null && query == page.rows().queries()) {
+          page = pages.next();
+          query = 0;
+        }
+        return page != null;
+      }
+
+      @Override
+      public InternalRow next() {
+        return rowOf.apply(requireNonNull(page), query++);
       }
     };
   }

@@ -3,9 +3,12 @@ package org.lance.spark.join.split;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -14,8 +17,10 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.knn.collect.MatchPage;
 import org.lance.spark.core.knn.collect.NearestK;
 import org.lance.spark.core.knn.collect.Neighbours;
+import org.lance.spark.core.knn.collect.WithinPages;
 import org.lance.spark.core.knn.plan.SearchRequest;
 import org.lance.spark.core.knn.score.QueryBlock;
 import org.lance.spark.core.knn.search.NearestSearch;
@@ -34,6 +39,12 @@ public final class PartialResults {
   private static final int GROUP = 2;
   private static final int KEYS = 3;
   private static final int ROW_IDS = 4;
+
+  /**
+   * A query with more rows than this within the bound is searched again locally, a page at a time.
+   * It is more than any k.
+   */
+  static final int MAX_ROWS_WITHIN = 1 << 17;
 
   private final Peeking results;
   private final SearchRequest request;
@@ -59,7 +70,7 @@ public final class PartialResults {
   }
 
   static InternalRow rowOf(QueryId id, int group, Neighbours found, int query) {
-    double[] keys = new double[found.count(query)];
+    double[] keys = new double[Math.min(found.count(query), MAX_ROWS_WITHIN + 1)];
     long[] rowIds = new long[keys.length];
     Arrays.setAll(keys, rank -> found.key(query, rank));
     Arrays.setAll(rowIds, rank -> found.rowId(query, rank));
@@ -77,7 +88,7 @@ public final class PartialResults {
    * Returns the neighbours of the next block, whose rows have their query ids at {@code idOrdinal}.
    */
   public Neighbours of(List<UnsafeRow> rows, int idOrdinal, QueryBlock queries) {
-    NearestK found = new NearestK(queries.size(), request.k());
+    NearestK found = new NearestK(queries.size(), request.limit());
     IntStream.Builder unfinished = IntStream.builder();
     for (int query : queries.present()) {
       Optional<Neighbours> merged =
@@ -99,28 +110,83 @@ public final class PartialResults {
 
   private boolean isComplete(Neighbours merged) {
     return merged.count(0) == request.k()
+        || request.limit().isBounded()
         || request.index() == null
         || table.qualifyingRows() <= request.k();
   }
 
-  /** Returns empty if no group has searched for the query. */
+  /** Like {@link #of}, for all the rows within a bound. */
+  public MatchPage.Source pagesOf(
+      List<UnsafeRow> rows, int idOrdinal, QueryBlock queries, long maxBytes) {
+    if (request.index() != null) {
+      local.search(queries.select(new int[0]));
+    }
+    return new MergedPages(
+        queries,
+        query -> resultOf(QueryId.at(rows.get(query), idOrdinal)),
+        (first, end) ->
+            new WithinPages(
+                first,
+                end,
+                request.limit().maxKey(),
+                maxBytes,
+                (some, collector) -> local.search(queries.select(some), collector)));
+  }
+
+  /** Returns empty if no group has searched for the query, or if it has too many rows to keep. */
   private Optional<Neighbours> resultOf(QueryId id) {
     if (!id.equals(lastId)) {
-      NearestK merged = new NearestK(1, request.k());
-      Set<Integer> groups = new HashSet<>();
-      while (results.hasNext() && QueryId.at(results.peek(), 0).compareTo(id) <= 0) {
-        InternalRow result = results.next();
-        if (QueryId.at(result, 0).equals(id) && groups.add(result.getInt(GROUP))) {
-          ArrayData keys = result.getArray(KEYS);
-          ArrayData rowIds = result.getArray(ROW_IDS);
-          for (int rank = 0; rank < keys.numElements(); rank++) {
-            merged.collect(0, keys.getDouble(rank), rowIds.getLong(rank));
-          }
-        }
-      }
       lastId = id;
-      last = groups.isEmpty() ? Optional.empty() : Optional.of(merged.finish());
+      last = request.limit().keepsAll() ? allRows(id) : nearestRows(id);
     }
     return last;
+  }
+
+  // Both allow for a group that has searched for the query twice.
+
+  private Optional<Neighbours> nearestRows(QueryId id) {
+    NearestK merged = new NearestK(1, request.limit());
+    Set<Integer> groups = new HashSet<>();
+    for (InternalRow result; (result = nextResult(id)) != null; ) {
+      if (groups.add(result.getInt(GROUP))) {
+        forEachRow(result, (rowId, key) -> merged.collect(0, key, rowId));
+      }
+    }
+    return groups.isEmpty() ? Optional.empty() : Optional.of(merged.finish());
+  }
+
+  private Optional<Neighbours> allRows(QueryId id) {
+    Map<Long, Double> keys = new LinkedHashMap<>();
+    boolean searched = false;
+    for (InternalRow result;
+        keys.size() <= MAX_ROWS_WITHIN && (result = nextResult(id)) != null; ) {
+      forEachRow(result, keys::put);
+      searched = true;
+    }
+    if (!searched || keys.size() > MAX_ROWS_WITHIN) {
+      return Optional.empty();
+    }
+    Neighbours.Builder all = new Neighbours.Builder();
+    keys.forEach((rowId, key) -> all.add(key, rowId));
+    all.endQuery();
+    return Optional.of(all.build());
+  }
+
+  private @Nullable InternalRow nextResult(QueryId id) {
+    while (results.hasNext() && QueryId.at(results.peek(), 0).compareTo(id) <= 0) {
+      InternalRow result = results.next();
+      if (QueryId.at(result, 0).equals(id)) {
+        return result;
+      }
+    }
+    return null;
+  }
+
+  private static void forEachRow(InternalRow result, BiConsumer<Long, Double> idAndKey) {
+    ArrayData keys = result.getArray(KEYS);
+    ArrayData rowIds = result.getArray(ROW_IDS);
+    for (int rank = 0; rank < keys.numElements(); rank++) {
+      idAndKey.accept(rowIds.getLong(rank), keys.getDouble(rank));
+    }
   }
 }

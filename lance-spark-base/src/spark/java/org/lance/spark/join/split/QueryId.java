@@ -6,6 +6,7 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Size;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
+import org.lance.spark.catalyst.Aliases;
 import org.lance.spark.catalyst.Scala;
 
 /**
@@ -18,8 +19,8 @@ record QueryId(long high, long low) implements Comparable<QueryId> {
     scala.collection.immutable.List<Expression> parts =
         Scala.list(List.of(vector, new Size(vector, true)));
     return List.of(
-        SplitPlan.named(new XxHash64(parts, 1), "query_high"),
-        SplitPlan.named(new XxHash64(parts, 2), "query_low"));
+        Aliases.named(new XxHash64(parts, 1), "query_high"),
+        Aliases.named(new XxHash64(parts, 2), "query_low"));
   }
 
   static QueryId at(InternalRow row, int ordinal) {

@@ -75,6 +75,7 @@ record RouteQueries(Split split) implements Step {
     List<Attribute> inputs = operator.inputs();
     List<Attribute> schema = Scala.toJava(left.output());
     JoinMetrics counters = operator.counters();
+    split.plan().chooseRows();
     NearestPlan plan = split.probes().tune(split.plan(), left, inputs.get(2), counters);
     if (split.fewQueries().areAllThereIs(left)) {
       return JavaSparkContext.fromSparkContext(operator.sparkContext()).emptyRDD();

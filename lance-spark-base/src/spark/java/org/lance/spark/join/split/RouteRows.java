@@ -69,6 +69,7 @@ record RouteRows(Split split, List<ListedRows.Piece> pieces) implements Step {
     if (operator.childPlans().stream().anyMatch(split.fewQueries()::areAllThereIs)) {
       return spark.emptyRDD();
     }
+    split.plan().chooseRows();
     JoinMetrics counters = operator.counters();
     return spark
         .parallelize(IntStream.range(0, pieces.size()).boxed().toList(), Math.max(1, pieces.size()))

@@ -11,7 +11,9 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.lance.spark.core.knn.collect.Neighbours;
+import org.lance.spark.core.knn.collect.Limit;
+import org.lance.spark.core.knn.collect.MatchPage;
+import org.lance.spark.core.knn.collect.WithinPages;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.QueryBlock;
 import org.lance.spark.core.knn.split.Group;
@@ -87,16 +89,25 @@ record SearchGroups(Split split) implements Step {
     }
     UnsafeProjection output = UnsafeProjection.create(PartialResults.SCHEMA);
     return new Batches(
-        task, () -> all.hasNext() ? searchBlock(all, blockBytes, search, number, output) : null);
+        task,
+        () -> {
+          if (!all.hasNext()) {
+            return null;
+          }
+          List<QueryId> ids = new ArrayList<>();
+          MatchPage.Source pages = searchBlock(all, ids, blockBytes, search);
+          return Batches.ofPages(
+              pages,
+              (page, query) ->
+                  output.apply(
+                      PartialResults.rowOf(
+                          ids.get(page.firstQuery() + query), number, page.rows(), query)));
+        });
   }
 
-  private Iterator<InternalRow> searchBlock(
-      Iterator<InternalRow> rows,
-      long maxBytes,
-      GroupSearch search,
-      int group,
-      UnsafeProjection output) {
-    List<QueryId> ids = new ArrayList<>();
+  /** Searches for the next queries, whose ids it adds to a list. */
+  private MatchPage.Source searchBlock(
+      Iterator<InternalRow> rows, List<QueryId> ids, long maxBytes, GroupSearch search) {
     List<int[]> lists = new ArrayList<>();
     QueryBlock queries = new QueryBlock();
     for (long bytes = 0; bytes < maxBytes && rows.hasNext(); ) {
@@ -107,9 +118,18 @@ record SearchGroups(Split split) implements Step {
       int length = Queries.add(row.getArray(RouteQueries.VECTOR), queries);
       bytes += QueryBlock.bytesPerQuery(length + 3 * ofQuery.length, split.plan().request().k());
     }
-    Neighbours found = search.search(queries, lists);
-    return Batches.of(
-        ids.size(),
-        query -> output.apply(PartialResults.rowOf(ids.get(query), group, found, query)));
+    Limit limit = split.plan().request().limit();
+    return limit.keepsAll()
+        ? new WithinPages(
+            0,
+            ids.size(),
+            limit.maxKey(),
+            maxBytes / 2,
+            (some, collector) ->
+                search.search(
+                    queries.select(some),
+                    IntStream.of(some).mapToObj(lists::get).toList(),
+                    collector))
+        : MatchPage.only(search.search(queries, lists));
   }
 }

@@ -55,7 +55,7 @@ public record SplitPlan(
       ProbeChoice probes,
       boolean mayBeSmall) {
     NamedExpression vector =
-        query instanceof Attribute column ? column : named(query, "query_vector");
+        query instanceof Attribute column ? column : Aliases.named(query, "query_vector");
     LogicalPlan withVector =
         vector instanceof Alias computed ? adding(List.of(computed), left) : left;
     List<Alias> hashes = QueryId.of(vector.toAttribute());
@@ -99,10 +99,6 @@ public record SplitPlan(
   /** Returns the memory that a task needs to hold a group's rows. */
   static long heldBytes(long rows, int dimension) {
     return (long) (RowPacker.packedBytes(rows, dimension) * PrincipalAxes.MEMORY_FACTOR);
-  }
-
-  static Alias named(Expression value, String name) {
-    return Aliases.named(value, name);
   }
 
   private static LogicalPlan adding(List<Alias> columns, LogicalPlan plan) {

@@ -13,6 +13,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.SparkJobs;
+import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.knn.collect.NearestK;
 import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.plan.MemoryBudget;
@@ -80,6 +81,11 @@ public final class ProbeChoice implements Serializable {
     return plan.with(parameters.withNprobes(chosen.probes()));
   }
 
+  /** Returns a choice that is yet to be made. */
+  public ProbeChoice anew() {
+    return new ProbeChoice(excludesSelf);
+  }
+
   public Optional<ProbeTuner.Choice> made() {
     return Optional.ofNullable(choice);
   }
@@ -101,7 +107,7 @@ public final class ProbeChoice implements Serializable {
         plan.cut(plan.slices().slices(), jobs.parallelism(), SCAN_TASK_BYTES)) {
       scans.add(() -> trueNeighbours(plan, slices, List.of(shared.run())));
     }
-    NearestK merged = new NearestK(sample.size(), request.k());
+    NearestK merged = new NearestK(sample.size(), Limit.nearest(request.k()));
     for (Neighbours found :
         scans.isEmpty()
             ? List.<Neighbours>of()
@@ -120,8 +126,9 @@ public final class ProbeChoice implements Serializable {
   private static Neighbours trueNeighbours(
       NearestPlan plan, List<FragmentSlices> slices, List<float[]> sample) {
     SearchTask task = new SearchTask(plan, (counter, amount) -> {});
+    SearchRequest unbounded = plan.request().with(Limit.nearest(plan.request().k()));
     return new GroupSearch(
-            Group.OfSlices.of(slices), plan.request(), task.table(), false, task.context())
+            Group.OfSlices.of(slices), unbounded, task.table(), false, task.context())
         .search(QueryBlock.of(sample), Collections.nCopies(sample.size(), new int[] {0}));
   }
 

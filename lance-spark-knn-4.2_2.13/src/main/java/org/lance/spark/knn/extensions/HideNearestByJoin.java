@@ -2,12 +2,15 @@ package org.lance.spark.knn.extensions;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.VectorCosineSimilarity;
 import org.apache.spark.sql.catalyst.expressions.VectorInnerProduct;
 import org.apache.spark.sql.catalyst.expressions.VectorL2Distance;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.NearestByJoin;
@@ -16,9 +19,14 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.config.Settings;
+import org.lance.spark.core.knn.plan.SearchParameters;
+import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.Metric;
+import org.lance.spark.core.knn.score.Ranking;
+import org.lance.spark.join.JoinRequest;
 import org.lance.spark.join.NearestJoinStrategy;
 import org.lance.spark.join.RightSide;
+import org.lance.spark.join.rule.PendingNearestJoin;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -87,7 +95,7 @@ final class HideNearestByJoin extends Rule<LogicalPlan> {
           "the ranking is not vector_l2_distance, vector_cosine_similarity or vector_inner_product",
           join);
     }
-    if (!join.direction().equals(PendingNearestJoin.directionOf(metric.get()))) {
+    if (!join.direction().equals(SparksRewrite.directionOf(metric.get()))) {
       return new LanceDeclined(
           ranking.prettyName()
               + " finds the nearest rows only BY "
@@ -107,14 +115,25 @@ final class HideNearestByJoin extends Rule<LogicalPlan> {
         return new PendingNearestJoin(
             join.left(),
             join.right(),
-            query,
-            vector,
+            Scala.listOf(query),
+            Scala.listOf(vector),
+            Scala.list(List.of()),
             new PendingNearestJoin.Shape(
-                join.joinType(), join.approx(), join.numResults(), metric.get()));
+                requestOf(join, metric.get()), List.of(), SparksRewrite.INSTANCE));
       }
     }
     return new LanceDeclined(
         "the ranking does not compare a vector of the left side with one of the right", join);
+  }
+
+  private static JoinRequest requestOf(NearestByJoin join, Metric metric) {
+    return new JoinRequest(
+        Optional.of(new Ranking(metric, new SparkScoreFunction(metric))),
+        OptionalInt.of(join.numResults()),
+        OptionalDouble.empty(),
+        join.joinType().equals(LeftOuter$.MODULE$),
+        join.approx() ? Optional.empty() : Optional.of(Strategy.EXACT),
+        SearchParameters.DEFAULTS);
   }
 
   private static Optional<Metric> metricOf(Expression ranking) {

@@ -2,6 +2,7 @@ package org.lance.spark.knn.extensions;
 
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.lance.spark.config.Installation;
+import org.lance.spark.join.rule.NearestJoinRules;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;
 
@@ -15,9 +16,7 @@ public final class LanceKnnSparkSessionExtensions
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     Installation.requireRightBundle();
     extensions.injectPlanNormalizationRule(HideNearestByJoin::new);
-    extensions.injectOptimizerRule(session -> new PushLeftFilters());
-    extensions.injectPreCBORule(DecideNearestJoin::new);
-
+    NearestJoinRules.inject(extensions);
     extensions.injectPlannerStrategy(session -> new LanceDeclined.Planning());
     return BoxedUnit.UNIT;
   }

@@ -98,6 +98,21 @@ class QueryShapesTest extends NearestSuite {
   }
 
   @Test
+  void aFilterThatLanceCannotApplyIsAPrefilterToo() {
+    assertThat(
+            Results.plan(
+                assertMatchesStockSpark(
+                    joinTo("(SELECT * FROM docs WHERE id > 9 AND hash(id) > 0)"))))
+        .contains("prefilter: `id` > 9", "evaluated by Spark: (hash(");
+  }
+
+  @Test
+  void aCastOfStoredDoublesIsSearched() {
+    sql("CREATE TABLE doubles AS SELECT id, CAST(v AS ARRAY<DOUBLE>) AS v FROM docs");
+    assertMatchesStockSpark(joinTo("(SELECT id, CAST(v AS ARRAY<FLOAT>) AS v FROM doubles)"));
+  }
+
+  @Test
   void zonesPruneThePrefilter() {
     sql("ALTER TABLE docs CREATE INDEX z USING zonemap (id) WITH (rows_per_zone = 10)");
     assertThat(
@@ -108,8 +123,8 @@ class QueryShapesTest extends NearestSuite {
   @Test
   void unsupportedJoinsFallBackToSparkAndExplainWhy() {
     assertDeclined(
-        joinTo("(SELECT * FROM docs WHERE id > 9 AND hash(id) > 0)"),
-        "cannot apply the right side's filter");
+        joinTo("(SELECT * FROM docs WHERE id > 9 AND rand() + hash(id) % 2 * 2 < 1.5)"),
+        "is random");
     assertDeclined(
         joinTo("(SELECT * FROM docs ORDER BY id LIMIT 20)"), "not just columns and filters");
     assertDeclined(joinTo("(SELECT * FROM docs WHERE false)"), "not just columns and filters");

@@ -51,6 +51,10 @@ final class KnnBench {
     parts.put("split", ScaleBench::pastTheCache);
     parts.put("self", ScaleBench::selfJoins);
     parts.put("equal", ScaleBench::equalVectors);
+    parts.put("function", ConditionBench::function);
+    parts.put("within", ConditionBench::within);
+    parts.put("matching", ConditionBench::matching);
+    parts.put("filter", ConditionBench::filter);
     parts.put("kernel", KernelBench::report);
     return parts;
   }

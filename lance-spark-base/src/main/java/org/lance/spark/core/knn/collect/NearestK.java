@@ -2,7 +2,7 @@ package org.lance.spark.core.knn.collect;
 
 import java.util.Arrays;
 
-/** Keeps the k nearest rows of each query. */
+/** Keeps the k nearest rows of each query, among those within a bound. */
 public final class NearestK implements Collector {
   private final TopK best;
 
@@ -15,11 +15,14 @@ public final class NearestK implements Collector {
    */
   private final double[] bounds;
 
-  public NearestK(int queries, int k) {
-    this.best = new TopK(queries, k);
-    this.upperBounds = new TopK(queries, k);
+  private final Limit limit;
+
+  public NearestK(int queries, Limit limit) {
+    this.limit = limit;
+    this.best = new TopK(queries, limit.k());
+    this.upperBounds = new TopK(queries, limit.k());
     this.bounds = new double[queries];
-    Arrays.fill(bounds, Double.POSITIVE_INFINITY);
+    Arrays.fill(bounds, limit.maxKey());
   }
 
   public static long bytesPerQuery(int k) {
@@ -40,19 +43,19 @@ public final class NearestK implements Collector {
 
   @Override
   public boolean collect(int query, double key, long rowId) {
-    return offer(best, query, key, rowId);
+    return key <= limit.maxKey() && offer(best, query, key, rowId);
   }
 
   @Override
   public boolean needsMore(int query) {
-    return !best.isFull(query);
+    return !limit.isBounded() && !best.isFull(query);
   }
 
   @Override
   public void clear(int query) {
     best.clear(query);
     upperBounds.clear(query);
-    bounds[query] = Double.POSITIVE_INFINITY;
+    bounds[query] = limit.maxKey();
   }
 
   /** Adds the rows that another search has found for one of its queries. */
@@ -64,7 +67,15 @@ public final class NearestK implements Collector {
 
   /** Ends the collection. */
   public Neighbours finish() {
-    return new Neighbours(best);
+    best.sort();
+    Neighbours.Builder sorted = new Neighbours.Builder();
+    for (int query = 0; query < best.queries(); query++) {
+      for (int rank = 0; rank < best.size(query); rank++) {
+        sorted.add(best.key(query, rank), best.rowId(query, rank));
+      }
+      sorted.endQuery();
+    }
+    return sorted.build();
   }
 
   private boolean offer(TopK heaps, int query, double key, long rowId) {

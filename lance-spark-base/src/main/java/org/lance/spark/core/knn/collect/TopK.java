@@ -1,13 +1,10 @@
 package org.lance.spark.core.knn.collect;
 
-import java.io.Serializable;
-
 /**
  * The best {@code k} rows so far for each of many queries, as max-heaps in flat arrays. Equal keys
  * are ordered by row id, so the result does not depend on the order in which rows arrive.
  */
-final class TopK implements Serializable {
-  private static final long serialVersionUID = 1;
+final class TopK {
 
   static final int BYTES_PER_ENTRY = Double.BYTES + Long.BYTES;
 
@@ -85,13 +82,6 @@ final class TopK implements Serializable {
         replaceWorst(base, last, key, rowId);
       }
     }
-  }
-
-  /** Adds a row after the sorted ones. */
-  void append(int query, double key, long rowId) {
-    int slot = query * k + sizes[query]++;
-    keys[slot] = key;
-    rowIds[slot] = rowId;
   }
 
   private void replaceWorst(int base, int size, double key, long rowId) {

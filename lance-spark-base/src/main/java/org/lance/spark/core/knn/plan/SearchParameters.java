@@ -16,7 +16,7 @@ import org.lance.spark.core.knn.score.Metric;
 public record SearchParameters(
     Strategy strategy, int nprobes, int refineFactor, int ef, double targetRecall)
     implements Serializable {
-  public static final SearchParameters EXACT = new SearchParameters(Strategy.EXACT, 0, 0, 0, 0);
+  public static final SearchParameters DEFAULTS = new SearchParameters(Strategy.AUTO, 0, 0, 0, 0);
   public static final int MAX_CANDIDATES = 1_000_000;
 
   private static final int QUANTIZED_REFINE_FACTOR = 10;
@@ -24,6 +24,21 @@ public record SearchParameters(
 
   public SearchParameters withStrategy(Strategy other) {
     return new SearchParameters(other, nprobes, refineFactor, ef, targetRecall);
+  }
+
+  /** Returns these parameters, with the others' in place of the numbers that are not set. */
+  public SearchParameters orElse(SearchParameters others) {
+    return new SearchParameters(
+        strategy,
+        nprobes > 0 ? nprobes : others.nprobes,
+        refineFactor > 0 ? refineFactor : others.refineFactor,
+        ef > 0 ? ef : others.ef,
+        targetRecall > 0 ? targetRecall : others.targetRecall);
+  }
+
+  /** Whether the probes are to be chosen by measuring. */
+  public boolean asksForTuning() {
+    return targetRecall > 0 && nprobes == 0;
   }
 
   public SearchParameters withNprobes(int other) {

@@ -2,6 +2,7 @@ package org.lance.spark.core.knn.plan;
 
 import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.knn.score.Ranking;
 
 /**
@@ -10,18 +11,22 @@ import org.lance.spark.core.knn.score.Ranking;
  * @param index the index to search, or null for an exact search
  */
 public record SearchRequest(
-    Ranking ranking, int k, SearchParameters parameters, @Nullable IndexShape index)
+    Ranking ranking, Limit limit, SearchParameters parameters, @Nullable IndexShape index)
     implements Serializable {
-  public SearchRequest withK(int other) {
+  public int k() {
+    return limit.k();
+  }
+
+  public SearchRequest with(Limit other) {
     return new SearchRequest(ranking, other, parameters, index);
   }
 
   public SearchRequest with(SearchParameters other) {
-    return new SearchRequest(ranking, k, other, index);
+    return new SearchRequest(ranking, limit, other, index);
   }
 
   /** Whether the probes are yet to be chosen by measuring the recall. */
   public boolean needsTuning() {
-    return index != null && parameters.targetRecall() > 0 && parameters.nprobes() == 0;
+    return index != null && parameters.asksForTuning();
   }
 }

@@ -13,6 +13,7 @@ public enum Counter {
   DISTANCES("distances computed"),
   DISTANCES_RULED_OUT("distances ruled out by a bound"),
   BYTES_READ("bytes of vectors read"),
+  KEYS_READ("right keys read"),
   ROWS_FETCHED("right rows fetched"),
   PROBES_CHOSEN("probes chosen"),
   RECALL_MEASURED("recall measured, in thousandths"),

@@ -91,6 +91,15 @@ public enum Metric implements ScoreFunction {
     };
   }
 
+  /** Returns the largest key whose score, as a float, is this one or nearer. */
+  public double maxKeyOf(float score) {
+    if (this == L2) {
+      double distance = ((double) score + Math.nextUp(score)) / 2;
+      return Math.nextDown(distance * distance / 2);
+    }
+    return Math.nextDown(-((double) score + Math.nextDown(score)) / 2);
+  }
+
   public float scoreOf(double key) {
     double ordered = this == L2 ? key : -key;
     if (ordered == Double.POSITIVE_INFINITY) {

@@ -6,6 +6,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import org.lance.spark.core.knn.collect.NearestK;
 
 /** The query vectors that are searched together, numbered in the order in which they are added. */
@@ -52,14 +53,29 @@ public final class QueryBlock {
     lengths.add(length);
   }
 
-  /**
-   * Returns a block of some of the queries that have a vector. It validates the lengths of them
-   * all.
-   */
+  /** Returns a block of some of the queries. It validates the lengths of them all. */
   public QueryBlock select(int[] queries) {
-    QueryBlock selected = of(Arrays.stream(queries).mapToObj(this::vector).toList());
+    QueryBlock selected = new QueryBlock();
+    selected.norms = new double[Math.max(1, queries.length)];
+    for (int i = 0; i < queries.length; i++) {
+      selected.vectors.add(vector(queries[i]));
+      selected.norms[i] = isPresent(queries[i]) ? norms[queries[i]] : 0;
+      selected.present.set(i, isPresent(queries[i]));
+    }
     selected.lengths.addAll(lengths);
     return selected;
+  }
+
+  /** Returns this block with the same numbers, in which all other queries are null. */
+  public QueryBlock only(int[] queries) {
+    QueryBlock all = select(IntStream.range(0, size()).toArray());
+    all.present.clear();
+    Arrays.stream(queries).filter(this::isPresent).forEach(all.present::set);
+    return all;
+  }
+
+  public boolean isPresent(int query) {
+    return present.get(query);
   }
 
   public int size() {

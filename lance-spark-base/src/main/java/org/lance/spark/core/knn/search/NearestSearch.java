@@ -50,7 +50,7 @@ public final class NearestSearch {
 
   /** Returns the k nearest rows of each query. */
   public Neighbours search(QueryBlock block) {
-    NearestK found = new NearestK(block.size(), request.k());
+    NearestK found = new NearestK(block.size(), request.limit());
     search(block, found);
     return found.finish();
   }

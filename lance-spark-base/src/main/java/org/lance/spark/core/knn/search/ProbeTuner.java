@@ -3,6 +3,7 @@ package org.lance.spark.core.knn.search;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.function.IntFunction;
 import java.util.function.LongPredicate;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
+import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.plan.IndexShape;
 import org.lance.spark.core.knn.plan.Probes;
@@ -30,6 +32,12 @@ public final class ProbeTuner {
 
   /** The standard errors of the sample's recall that must fit into the tolerance. */
   private static final double STANDARD_ERRORS = 2.5;
+
+  /**
+   * With fewer sampled queries than this that have a row within the bound, their recall tells
+   * little.
+   */
+  private static final int MIN_MATCHED_QUERIES = 100;
 
   private static final int MAX_QUERIES = 1000;
   private static final int MAX_NEIGHBOURS = 100_000;
@@ -53,9 +61,16 @@ public final class ProbeTuner {
   private final QueryBlock sample;
   private final Neighbours truth;
   private final int ignoredRanks;
+
+  /** For each query, the end of the ranks that count. */
+  private final int[] endRanks;
+
   private final SearchContext context;
 
-  /** Creates a tuner. The first {@code ignoredRanks} neighbours of each query do not count. */
+  /**
+   * Creates a tuner. The truth holds the k nearest rows, whatever the bound. The first {@code
+   * ignoredRanks} neighbours of each query do not count.
+   */
   public ProbeTuner(
       SearchRequest request,
       VectorTable table,
@@ -63,13 +78,34 @@ public final class ProbeTuner {
       Neighbours truth,
       int ignoredRanks,
       SearchContext context) {
-    this.request = request;
+    this.request = request.with(Limit.nearest(request.k()));
     this.index = requireNonNull(request.index());
     this.table = table;
     this.sample = sample;
     this.truth = truth;
     this.ignoredRanks = ignoredRanks;
     this.context = context;
+    this.endRanks = endRanks(request.limit());
+  }
+
+  /**
+   * Counts the rows within the bound. Where those are rare, as duplicates are, each query's nearest
+   * row stands in for them. It is farther away, and so no easier to find.
+   */
+  private int[] endRanks(Limit limit) {
+    int[] ends = new int[truth.queries()];
+    Arrays.setAll(
+        ends,
+        query ->
+            (int)
+                IntStream.range(0, truth.count(query))
+                    .filter(rank -> truth.key(query, rank) <= limit.maxKey())
+                    .count());
+    if (IntStream.of(ends).filter(end -> end > ignoredRanks).count() < MIN_MATCHED_QUERIES) {
+      Arrays.setAll(
+          ends, query -> Math.min(truth.count(query), Math.max(ends[query], ignoredRanks + 1)));
+    }
+    return ends;
   }
 
   /**
@@ -182,10 +218,10 @@ public final class ProbeTuner {
   private Recall recallOf(Found found) {
     double[] shares =
         IntStream.range(0, truth.queries())
-            .filter(query -> truth.count(query) > ignoredRanks)
+            .filter(query -> endRanks[query] > ignoredRanks)
             .mapToDouble(
                 query ->
-                    IntStream.range(ignoredRanks, truth.count(query))
+                    IntStream.range(ignoredRanks, endRanks[query])
                         .map(rank -> found.has(query, rank) ? 1 : 0)
                         .average()
                         .orElseThrow())

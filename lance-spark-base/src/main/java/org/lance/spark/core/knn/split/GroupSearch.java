@@ -15,6 +15,7 @@ import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
+import org.lance.spark.core.knn.collect.Collector;
 import org.lance.spark.core.knn.collect.NearestK;
 import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.plan.SearchRequest;
@@ -93,7 +94,12 @@ public final class GroupSearch {
 
   /** Returns each query's k nearest rows in the group, among the lists that it came for. */
   public Neighbours search(QueryBlock block, List<int[]> listsOfQuery) {
-    NearestK found = new NearestK(block.size(), request.k());
+    NearestK found = new NearestK(block.size(), request.limit());
+    search(block, listsOfQuery, found);
+    return found.finish();
+  }
+
+  public void search(QueryBlock block, List<int[]> listsOfQuery, Collector found) {
     BlockSearch search = new BlockSearch(block, request.ranking(), found, context);
     ChunkScorer scorer =
         new ChunkScorer(search, table, request.ranking().metric(), context.kernel());
@@ -124,7 +130,6 @@ public final class GroupSearch {
       context.counters().add(Counter.LISTS_VISITED, wanted.size());
     }
     search.rankCandidates();
-    return found.finish();
   }
 
   private void hold(Set<Integer> lists, Source from, IntConsumer checkLength) {

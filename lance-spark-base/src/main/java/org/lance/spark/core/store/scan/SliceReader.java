@@ -2,14 +2,18 @@ package org.lance.spark.core.store.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.util.TransferPair;
 import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SplitPlanner;
+import org.lance.spark.core.store.table.LanceRuntime;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -112,6 +116,18 @@ public final class SliceReader implements AutoCloseable {
 
   public VectorSchemaRoot batch() {
     return requireNonNull(batch);
+  }
+
+  /** Returns the current batch for the caller to keep, and to close. */
+  public VectorSchemaRoot takeBatch() {
+    List<FieldVector> columns = new ArrayList<>();
+    for (FieldVector column : batch().getFieldVectors()) {
+      TransferPair moved = column.getTransferPair(LanceRuntime.allocator());
+      moved.transfer();
+      columns.add((FieldVector) moved.getTo());
+    }
+    return new VectorSchemaRoot(
+        columns.stream().map(FieldVector::getField).toList(), columns, batch().getRowCount());
   }
 
   @Override

@@ -2,6 +2,7 @@ package org.lance.spark.core.store.vector;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.ivf.ListFile;
@@ -27,18 +28,19 @@ public final class ListedRows implements AutoCloseable {
   private long rowId;
   private float[] vector = {};
 
-  /** Opens the rows that pass a filter and are in one of the parts. */
+  /** Opens the rows that pass both tests and are in one of the parts. */
   ListedRows(
       StoredVectorTable table,
       ListFile file,
       List<ListFile.Part> parts,
       RowFilter filter,
+      LongPredicate isWanted,
       List<FragmentSlices> slices) {
     this.table = table;
     RowToListMap map =
         new RowToListMap(
             Math.toIntExact(slices.stream().mapToLong(each -> each.rows().rowCount()).sum()));
-    table.forEachId(RowFilter.NONE, slices, map::add);
+    table.forEachId(RowFilter.NONE, isWanted, slices, map::add);
     file.readIds(parts, (inList, id) -> map.assign(id, inList));
     this.listOfRow = map;
     this.reader = new SliceReader(table.snapshot(), table.vectors(filter), slices);

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.knn.plan.IndexShape;
 import org.lance.spark.core.knn.plan.SearchParameters;
@@ -15,7 +16,6 @@ import org.lance.spark.core.knn.plan.SearchRequest;
 import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.Kernels;
 import org.lance.spark.core.knn.score.Metric;
-import org.lance.spark.core.knn.score.Ranking;
 import org.lance.spark.core.knn.score.RowPacker;
 import org.lance.spark.core.knn.search.ProbeTuner;
 import org.lance.spark.core.predicate.ColumnPath;
@@ -34,6 +34,7 @@ import org.lance.spark.core.zone.FragmentInfo;
 /**
  * The right side of a nearest-neighbour join, planned against one snapshot.
  *
+ * @param chosen if not null, only these rows qualify. They all pass the filter
  * @param slices the rows that may pass the filter
  * @param rowBytes about the bytes of a stored vector
  * @param dimension the length of the vectors; for a plain array, an estimate
@@ -43,6 +44,7 @@ public record NearestPlan(
     TableRef snapshot,
     String column,
     RowFilter filter,
+    @Nullable ChosenRows chosen,
     SlicePlan slices,
     SplitPlanner.SplitCost splitCost,
     long rowBytes,
@@ -52,34 +54,63 @@ public record NearestPlan(
     String whyExact)
     implements Serializable {
 
-  /** Plans a search of {@code column} among the rows that a scan would return. */
+  /**
+   * Plans a search of {@code column} among the rows that a scan would return.
+   *
+   * @param asked the search, with no index yet
+   * @param byKey whether each query searches only the rows that have its key
+   */
   public static NearestPlan of(
-      PlannedScan rows, String column, Ranking ranking, int k, SearchParameters parameters) {
+      PlannedScan rows,
+      @Nullable ChosenRows chosen,
+      String column,
+      SearchRequest asked,
+      boolean byKey) {
     try (Snapshot snapshot = rows.snapshot().open()) {
-      VectorIndex.Choice choice =
-          parameters.strategy() == Strategy.EXACT
-              ? new VectorIndex.NotFound("as asked")
-              : VectorIndex.choose(snapshot, column, ranking.metric(), rows.filter());
+      SearchParameters parameters = asked.parameters();
+      VectorIndex.Choice choice;
+      if (parameters.strategy() == Strategy.EXACT) {
+        choice = new VectorIndex.NotFound("as asked");
+      } else if (byKey && parameters.asksForTuning()) {
+        choice = new VectorIndex.NotFound("a recall cannot be measured for each key");
+      } else {
+        choice =
+            VectorIndex.choose(
+                snapshot,
+                column,
+                asked.ranking().metric(),
+                rows.filter(),
+                ProbeLimits.ofRequest(asked.limit(), chosen != null, byKey));
+      }
       VectorIndex index = choice instanceof VectorIndex.Found found ? found.index() : null;
       // Caps k at the table's row count, since a larger k would only make the query blocks smaller.
-      int cappedK = (int) Math.max(1, Math.min(k, snapshot.countRows()));
+      int cappedK = (int) Math.max(1, Math.min(asked.k(), snapshot.countRows()));
       long rowBytes = RowWidth.of(snapshot, List.of(column));
-      ArrowType type =
-          Columns.find(snapshot.schema(), ColumnPath.of(column)).orElseThrow().getType();
+      Field field = Columns.find(snapshot.schema(), ColumnPath.of(column)).orElseThrow();
       return new NearestPlan(
           rows.snapshot(),
           column,
           rows.filter(),
+          chosen,
           rows.slices(),
           SliceReader.splitCost(snapshot, rows.filter()),
           rowBytes,
-          type instanceof ArrowType.FixedSizeList list
+          field.getType() instanceof ArrowType.FixedSizeList list
               ? list.getListSize()
-              : (int) Math.max(1, rowBytes / Float.BYTES),
-          new SearchRequest(ranking, cappedK, parameters, index == null ? null : index.shape()),
+              : (int) Math.max(1, rowBytes / VectorBatch.bytesOf(field.getChildren().get(0))),
+          new SearchRequest(
+              asked.ranking(),
+              asked.limit().withK(cappedK),
+              parameters,
+              index == null ? null : index.shape()),
           index,
           choice instanceof VectorIndex.NotFound none ? none.reason() : "");
     }
+  }
+
+  /** Returns the metric of a column's vector index, if it has one. */
+  public static Optional<Metric> indexedMetric(TableRef table, String column) {
+    return table.read(snapshot -> VectorIndex.metricOf(snapshot, column));
   }
 
   public NearestPlan with(SearchParameters parameters) {
@@ -87,6 +118,7 @@ public record NearestPlan(
         snapshot,
         column,
         filter,
+        chosen,
         slices,
         splitCost,
         rowBytes,
@@ -94,6 +126,33 @@ public record NearestPlan(
         request.with(parameters),
         index,
         whyExact);
+  }
+
+  /** Returns the plan for some of the qualifying rows, which lie in the given slices. */
+  NearestPlan among(ChosenRows rows, List<FragmentSlices> holding) {
+    return new NearestPlan(
+        snapshot,
+        column,
+        RowFilter.NONE,
+        rows,
+        slices.narrowedTo(holding),
+        splitCost,
+        rowBytes,
+        dimension,
+        request,
+        index,
+        whyExact);
+  }
+
+  /** See {@link ChosenRows#choose}. */
+  public void chooseRows() {
+    if (chosen != null) {
+      chosen.choose();
+    }
+  }
+
+  boolean hasPrefilter() {
+    return !filter.isNone() || chosen != null;
   }
 
   /** Whether every query gets one of Lance's own searches. */
@@ -148,6 +207,7 @@ public record NearestPlan(
         + search
         + ", prefilter: "
         + prefilter
+        + (chosen == null ? "" : ", evaluated by Spark: " + chosen)
         + ", kernel: "
         + (Kernels.isSimd() ? "simd" : "plain");
   }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.index.StaleEntries;
 import org.lance.spark.core.store.ivf.IvfLayout;
@@ -20,6 +21,15 @@ import org.lance.spark.core.store.table.Snapshot;
  */
 final class ProbeLimits {
   private ProbeLimits() {}
+
+  static Optional<String> ofRequest(Limit limit, boolean hasChosenRows, boolean byKey) {
+    if (limit.keepsAll()) {
+      return Optional.of("Lance's search needs a k");
+    }
+    return hasChosenRows || byKey
+        ? Optional.of("Lance cannot tell which rows qualify")
+        : Optional.empty();
+  }
 
   static Optional<String> whyNotProbed(
       Snapshot table, List<IndexSegment> index, IvfLayout layout, RowFilter filter) {

@@ -1,6 +1,8 @@
 package org.lance.spark.core.store.vector;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.table.MetadataCache;
@@ -9,7 +11,8 @@ import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /** The ids of the live rows of some slices that pass a filter. All of a JVM's tasks share them. */
 record QualifyingRows(Roaring64NavigableMap ids, long count) {
-  private record Key(SnapshotId snapshot, RowFilter filter, List<FragmentSlices> slices)
+  record Key(
+      SnapshotId snapshot, RowFilter filter, Optional<UUID> chosen, List<FragmentSlices> slices)
       implements MetadataCache.VersionKey<QualifyingRows> {
     @Override
     public long bytesOf(QualifyingRows rows) {
@@ -18,16 +21,26 @@ record QualifyingRows(Roaring64NavigableMap ids, long count) {
   }
 
   static QualifyingRows of(StoredVectorTable table, List<FragmentSlices> slices) {
-    RowFilter filter = table.plan().filter();
+    // Chosen rows have passed the filter already.
+    RowFilter filter = table.plan().chosen() == null ? table.plan().filter() : RowFilter.NONE;
     return table
         .snapshot()
         .cached(
-            new Key(table.snapshot().id(), filter, slices),
+            keyOf(table, slices),
             () -> {
               Roaring64NavigableMap ids = new Roaring64NavigableMap();
-              table.forEachId(filter, slices, ids::addLong);
+              table.forEachId(filter, table.isChosen(), slices, ids::addLong);
               ids.runOptimize();
               return new QualifyingRows(ids, ids.getLongCardinality());
             });
+  }
+
+  static Key keyOf(StoredVectorTable table, List<FragmentSlices> slices) {
+    NearestPlan plan = table.plan();
+    return new Key(
+        table.snapshot().id(),
+        plan.filter(),
+        Optional.ofNullable(plan.chosen()).map(ChosenRows::id),
+        slices);
   }
 }

@@ -39,8 +39,7 @@ final class StoredSegment implements IvfSegment {
   private record ContentKey(TableId table, UUID segment, Optional<SnapshotId> vectorsFrom)
       implements Caches.Key {}
 
-  private record SizesKey(
-      SnapshotId snapshot, UUID segment, RowFilter filter, List<FragmentSlices> slices)
+  private record SizesKey(SnapshotId snapshot, UUID segment, QualifyingRows.Key rows)
       implements MetadataCache.VersionKey<int[]> {
     @Override
     public long bytesOf(int[] sizes) {
@@ -85,8 +84,7 @@ final class StoredSegment implements IvfSegment {
 
   @Override
   public int[] qualifyingSizes() {
-    RowFilter filter = table.plan().filter();
-    if (filter.isNone()
+    if (!table.plan().hasPrefilter()
         && layout.rows()
             <= (1 + FEW_DEAD)
                 * slices.stream().mapToLong(FragmentSlices::estimatedLiveRows).sum()) {
@@ -95,7 +93,8 @@ final class StoredSegment implements IvfSegment {
     return table
         .snapshot()
         .cached(
-            new SizesKey(table.snapshot().id(), segment.uuid(), filter, slices),
+            new SizesKey(
+                table.snapshot().id(), segment.uuid(), QualifyingRows.keyOf(table, slices)),
             () -> {
               int[] sizes = new int[layout.lists()];
               LongPredicate qualifying = qualifying();
@@ -169,7 +168,7 @@ final class StoredSegment implements IvfSegment {
 
   @Override
   public LongPredicate qualifying() {
-    if (!table.plan().filter().isNone()
+    if (table.plan().hasPrefilter()
         || table.snapshot().hasStableRowIds()
         || slices.stream().anyMatch(each -> !each.isWhole() || each.fragment().deletedRows() > 0)) {
       return qualifyingRows().ids()::contains;
@@ -192,7 +191,7 @@ final class StoredSegment implements IvfSegment {
   }
 
   ListedRows listedRows(List<FragmentSlices> piece) {
-    return new ListedRows(table, file, everyList(), table.plan().filter(), piece);
+    return new ListedRows(table, file, everyList(), table.plan().filter(), table.isChosen(), piece);
   }
 
   /** Loads every live row, whatever the filter, since the lists may be cached for other joins. */
@@ -200,7 +199,8 @@ final class StoredSegment implements IvfSegment {
     long rowBytes = table.plan().rowBytes();
     List<FragmentSlices> whole = segment.fragments().stream().map(FragmentSlices::whole).toList();
     for (List<FragmentSlices> piece : table.plan().cut(whole, 1, MAX_SCANNED_ROWS * rowBytes)) {
-      try (ListedRows rows = new ListedRows(table, file, parts, RowFilter.NONE, piece)) {
+      try (ListedRows rows =
+          new ListedRows(table, file, parts, RowFilter.NONE, rowId -> true, piece)) {
         while (rows.next()) {
           sinkOfList.apply(rows.list()).accept(rows.rowId(), rows.vector());
         }

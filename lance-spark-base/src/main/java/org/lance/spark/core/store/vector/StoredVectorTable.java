@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -54,6 +55,9 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   /** The stretches of the table that a sample comes from. */
   private static final int SAMPLED_RANGES = 16;
 
+  /** Reading a vector by its id takes as long as scanning this many. */
+  private static final int SCANNED_PER_FETCHED = 20;
+
   private record RankingKey(TableId table, List<Object> segments)
       implements MetadataCache.Key<CentroidRanking> {
     @Override
@@ -80,12 +84,17 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   private @Nullable List<Clustering> clusterings;
   private long qualifyingRows = -1;
   private int probeBatchRows;
+  private @Nullable LongPredicate isChosen;
 
   public StoredVectorTable(NearestPlan plan, SearchContext context) {
+    this(plan, context, Caches.SESSIONS.open(plan.snapshot()));
+  }
+
+  private StoredVectorTable(NearestPlan plan, SearchContext context, Snapshot snapshot) {
     this.plan = plan;
     this.context = context;
     this.unindexed = plan.unindexedSlices();
-    this.snapshot = Caches.SESSIONS.open(plan.snapshot());
+    this.snapshot = snapshot;
   }
 
   public Snapshot snapshot() {
@@ -94,11 +103,29 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
 
   @Override
   public void scan(List<FragmentSlices> slices, VectorSink sink) {
-    SliceReader.forEachBatch(
-        snapshot,
-        vectors(plan.filter()),
-        slices,
-        batch -> vectorsIn(batch, plan.column()).sendAll(sink));
+    if (plan.chosen() == null) {
+      send(new SliceReader(snapshot, vectors(plan.filter()), slices), sink);
+      return;
+    }
+    for (FragmentSlices each : slices) {
+      List<FragmentSlices> one = List.of(each);
+      LongStream.Builder chosen = LongStream.builder();
+      forEachId(RowFilter.NONE, isChosen(), one, chosen);
+      long[] ids = chosen.build().toArray();
+      if (ids.length > each.estimatedLiveRows() / SCANNED_PER_FETCHED) {
+        send(new SliceReader(snapshot, vectors(RowFilter.NONE), one), sink);
+      } else if (ids.length > 0) {
+        send(SliceReader.ofIds(snapshot, vectors(RowFilter.NONE), ids, one), sink);
+      }
+    }
+  }
+
+  private void send(SliceReader rows, VectorSink sink) {
+    try (rows) {
+      while (rows.next()) {
+        vectorsIn(rows.batch(), plan.column()).sendAll(isChosen(), sink);
+      }
+    }
   }
 
   @Override
@@ -118,7 +145,7 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
 
   @Override
   public long qualifyingRows() {
-    if (plan.filter().isNone()) {
+    if (!plan.hasPrefilter()) {
       return scannedRows();
     }
     if (qualifyingRows < 0) {
@@ -224,6 +251,21 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
     return plan;
   }
 
+  /**
+   * Returns a view of some qualifying rows, which lie in the given slices. It must not be closed.
+   */
+  StoredVectorTable among(ChosenRows rows, List<FragmentSlices> slices) {
+    return new StoredVectorTable(plan.among(rows, slices), context, snapshot);
+  }
+
+  LongPredicate isChosen() {
+    if (isChosen == null) {
+      ChosenRows chosen = plan.chosen();
+      isChosen = chosen == null ? rowId -> true : chosen.ids()::contains;
+    }
+    return isChosen;
+  }
+
   int batchRows() {
     return RowWidth.batchRows(plan.rowBytes());
   }
@@ -236,14 +278,15 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
     return vectors;
   }
 
-  void forEachId(RowFilter filter, List<FragmentSlices> slices, LongConsumer action) {
+  void forEachId(
+      RowFilter filter, LongPredicate isWanted, List<FragmentSlices> slices, LongConsumer action) {
     SliceReader.forEachBatch(
         snapshot,
         ScanSpec.ofIds(filter, Columns.ROW_ID),
         slices,
         batch -> {
           context.checkCancelled().run();
-          LongStream.of(Longs.of(batch.getVector(Columns.ROW_ID))).forEach(action);
+          LongStream.of(Longs.of(batch.getVector(Columns.ROW_ID))).filter(isWanted).forEach(action);
         });
   }
 

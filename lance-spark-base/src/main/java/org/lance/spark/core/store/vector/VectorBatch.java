@@ -3,11 +3,14 @@ package org.lance.spark.core.store.vector;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.FloatBuffer;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.complex.LargeListVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.knn.score.VectorSink;
 import org.lance.spark.core.store.schema.Columns;
@@ -20,7 +23,7 @@ final class VectorBatch {
   private final FieldVector lists;
   private final FieldVector elements;
   private final boolean hasNullElements;
-  private final boolean isFloat16;
+  private final int elementBytes;
   private final ByteBuffer values;
   private final FloatBuffer floats;
   private float[] vector = {};
@@ -30,12 +33,20 @@ final class VectorBatch {
     this.lists = batch.getVector(column);
     this.elements = lists.getChildrenFromFields().get(0);
     this.hasNullElements = elements.getNullCount() > 0;
-    this.isFloat16 = HalfFloats.isHalf(elements.getField());
-    int bytes = Math.multiplyExact(elements.getValueCount(), isFloat16 ? Short.BYTES : Float.BYTES);
+    this.elementBytes = bytesOf(elements.getField());
+    int bytes = Math.multiplyExact(elements.getValueCount(), elementBytes);
     this.values =
         (bytes == 0 ? ByteBuffer.allocate(0) : elements.getDataBuffer().nioBuffer(0, bytes))
             .order(ByteOrder.LITTLE_ENDIAN);
     this.floats = values.asFloatBuffer();
+  }
+
+  static int bytesOf(Field element) {
+    return switch (((ArrowType.FloatingPoint) element.getType()).getPrecision()) {
+      case HALF -> Short.BYTES;
+      case SINGLE -> Float.BYTES;
+      case DOUBLE -> Double.BYTES;
+    };
   }
 
   int rows() {
@@ -51,12 +62,18 @@ final class VectorBatch {
   }
 
   void sendAll(VectorSink sink) {
+    sendAll(rowId -> true, sink);
+  }
+
+  void sendAll(LongPredicate isWanted, VectorSink sink) {
     for (int row = 0; row < rows(); row++) {
-      send(row, sink);
+      if (isWanted.test(rowId(row))) {
+        send(row, sink);
+      }
     }
   }
 
-  void send(int row, VectorSink sink) {
+  private void send(int row, VectorSink sink) {
     float[] complete = vector(row);
     if (complete != null) {
       sink.accept(rowId(row), complete);
@@ -76,7 +93,11 @@ final class VectorBatch {
     if (vector.length != length) {
       vector = new float[length];
     }
-    if (isFloat16) {
+    if (elementBytes == Double.BYTES) {
+      for (int d = 0; d < length; d++) {
+        vector[d] = (float) values.getDouble((start + d) * Double.BYTES);
+      }
+    } else if (elementBytes == Short.BYTES) {
       for (int d = 0; d < length; d++) {
         vector[d] = HalfFloats.toFloat(values.getShort((start + d) * Short.BYTES));
       }

@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.lance.spark.core.knn.plan.IndexShape;
@@ -72,17 +73,37 @@ public record VectorIndex(
 
   record NotFound(String reason) implements Choice {}
 
+  /** Returns the metric for which the column has the index that covers the most rows. */
+  static Optional<Metric> metricOf(Snapshot snapshot, String column) {
+    return Stream.of(Metric.values())
+        .map(
+            metric ->
+                Map.entry(
+                    metric,
+                    rowsOf(choose(snapshot, column, metric, RowFilter.NONE, Optional.empty()))))
+        .filter(indexed -> indexed.getValue() >= 0)
+        .max(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey);
+  }
+
   /** Chooses, among the column's indexes for this metric, the one that covers the most rows. */
-  static Choice choose(Snapshot snapshot, String column, Metric metric, RowFilter filter) {
+  static Choice choose(
+      Snapshot snapshot,
+      String column,
+      Metric metric,
+      RowFilter filter,
+      Optional<String> whyNotProbed) {
     Map<String, List<IndexSegment>> byName =
         snapshot.indexSegmentsOn(ColumnPath.of(column)).stream()
             .collect(Collectors.groupingBy(IndexSegment::name, TreeMap::new, Collectors.toList()));
     return byName.values().stream()
-        .map(segments -> inspect(snapshot, column, metric, filter, segments))
-        .max(
-            Comparator.comparingLong(
-                choice -> choice instanceof Found found ? found.index.shape.rows() : -1))
+        .map(segments -> inspect(snapshot, column, metric, filter, whyNotProbed, segments))
+        .max(Comparator.comparingLong(VectorIndex::rowsOf))
         .orElse(new NotFound(column + " has no vector index"));
+  }
+
+  private static long rowsOf(Choice choice) {
+    return choice instanceof Found found ? found.index.shape.rows() : -1;
   }
 
   private static Choice inspect(
@@ -90,11 +111,15 @@ public record VectorIndex(
       String column,
       Metric metric,
       RowFilter filter,
+      Optional<String> whyNotProbed,
       List<IndexSegment> stored) {
     String name = stored.get(0).name();
     Field field = Columns.find(snapshot.schema(), ColumnPath.of(column)).orElseThrow();
     if (!(field.getType() instanceof ArrowType.FixedSizeList list)) {
       return new NotFound(column + " is not a vector column");
+    }
+    if (VectorBatch.bytesOf(field.getChildren().get(0)) == Double.BYTES) {
+      return new NotFound("the index " + name + " holds doubles");
     }
     // Rejects an index whose segments overlap, or whose table has no row counts. Reading the
     // statistics of such an index would make Lance commit a repair to the table.
@@ -139,7 +164,7 @@ public record VectorIndex(
           !listsHoldVectors(snapshot, field, first, segments),
           segments,
           layouts,
-          ProbeLimits.whyNotProbed(snapshot, stored, first, filter),
+          whyNotProbed.or(() -> ProbeLimits.whyNotProbed(snapshot, stored, first, filter)),
           CentroidFit.warning(snapshot, live).orElse(""));
     } catch (StoreException e) {
       return new NotFound(

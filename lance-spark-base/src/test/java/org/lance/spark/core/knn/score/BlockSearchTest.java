@@ -21,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.knn.collect.NearestK;
 import org.lance.spark.core.knn.collect.Neighbours;
 
@@ -193,7 +194,7 @@ class BlockSearchTest {
   @Test
   void equalRowsAreScoredOnce() {
     long[] distances = {0};
-    NearestK nearest = new NearestK(1, 3);
+    NearestK nearest = new NearestK(1, Limit.nearest(3));
     QueryBlock query = QueryBlock.of(List.of(new float[] {1, 2}));
     BlockSearch search =
         new BlockSearch(
@@ -233,7 +234,7 @@ class BlockSearchTest {
       UnaryOperator<PackedRows> form) {
     QueryBlock queries = QueryBlock.of(vectors);
     LongPredicate qualifies = rowId -> rowId % 7 != 3;
-    NearestK nearest = new NearestK(queries.size(), k);
+    NearestK nearest = new NearestK(queries.size(), Limit.nearest(k));
     BlockSearch search =
         new BlockSearch(
             queries,

@@ -1,4 +1,4 @@
-package org.lance.spark.join;
+package org.lance.spark.join.match;
 
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,7 +15,7 @@ import org.lance.spark.core.knn.plan.MemoryBudget;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Counters;
 import org.lance.spark.core.predicate.ColumnPath;
-import org.lance.spark.core.slice.SlicePlan;
+import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.scan.FetchPlan;
 import org.lance.spark.core.store.scan.FetchedRows;
 import org.lance.spark.core.store.scan.RowFilter;
@@ -25,13 +25,14 @@ import org.lance.spark.core.store.scan.SliceReader;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.join.task.SearchTask;
 
 /**
  * Fetches the right rows of a block's matches by row id, after the search. Each fetch covers as
  * many upcoming matches as fit in memory, and reads each distinct row once. If the rows are narrow
  * and a good part of them match, one scan reads them all instead.
  */
-final class MatchFetcher implements AutoCloseable {
+public final class MatchFetcher implements AutoCloseable {
   /** A fetched row is copied three times: in native memory, on the heap and in Arrow buffers. */
   private static final int COPIES = 3;
 
@@ -51,18 +52,33 @@ final class MatchFetcher implements AutoCloseable {
   /** How many matches a fetch covers. It is fewer than usual while their rows are wide. */
   private long matches;
 
-  private final SlicePlan slices;
+  private final List<FragmentSlices> slices;
+  private final long rowsInSlices;
   private final HeldRows held;
   private boolean mayScan;
 
-  MatchFetcher(
+  /** Creates a fetcher, which is closed when the task ends. */
+  public static MatchFetcher of(SearchTask task, List<Attribute> columns, MemoryBudget budget) {
+    MatchFetcher fetcher =
+        new MatchFetcher(
+            task.table().snapshot(),
+            task.table().slices(),
+            columns,
+            budget,
+            task.context().counters());
+    task.closeAtEnd(fetcher::close);
+    return fetcher;
+  }
+
+  private MatchFetcher(
       Snapshot table,
-      SlicePlan slices,
+      List<FragmentSlices> slices,
       List<Attribute> columns,
       MemoryBudget budget,
       Counters counters) {
     this.table = table;
     this.slices = slices;
+    this.rowsInSlices = slices.stream().mapToLong(FragmentSlices::estimatedLiveRows).sum();
     this.columns = Projection.of(DataTypeUtils.fromAttributes(Scala.list(columns)), table);
     this.held = new HeldRows(table, this.columns);
     this.maxBytes = budget.taskBytes();
@@ -71,19 +87,21 @@ final class MatchFetcher implements AutoCloseable {
     this.matches = usualMatches;
     this.mayScan =
         rowBytes <= MAX_SCANNED_ROW_BYTES
-            && slices.estimatedLiveRows() * (rowBytes + HeldRows.BYTES_PER_ROW) <= maxBytes;
+            && rowsInSlices * (rowBytes + HeldRows.BYTES_PER_ROW) <= maxBytes;
     this.counters = counters;
   }
 
   /** The right row of a match; valid until the next call. */
-  InternalRow rowOf(Neighbours neighbours, int query, int rank) {
+  public InternalRow rowOf(Neighbours neighbours, int query, int rank) {
     if (columns.paths().isEmpty()) {
       return InternalRow.empty();
     }
     InternalRow row;
+    boolean scanned = false;
     while ((row = held.find(neighbours.rowId(query, rank))) == null) {
       held.close();
-      if (mayScan && isDense(neighbours)) {
+      if (mayScan && !scanned && isDense(neighbours)) {
+        scanned = true;
         scan();
       } else {
         fetch(upcoming(neighbours, query, rank));
@@ -98,9 +116,7 @@ final class MatchFetcher implements AutoCloseable {
   }
 
   private boolean isDense(Neighbours neighbours) {
-    return IntStream.range(0, neighbours.queries()).mapToLong(neighbours::count).sum()
-            * MAX_SCANNED_ROWS_PER_MATCH
-        >= slices.estimatedLiveRows();
+    return (long) neighbours.size() * MAX_SCANNED_ROWS_PER_MATCH >= rowsInSlices;
   }
 
   /**
@@ -108,7 +124,6 @@ final class MatchFetcher implements AutoCloseable {
    * fit.
    */
   private void scan() {
-    mayScan = false;
     ScanSpec all =
         new ScanSpec(
             Stream.concat(columns.paths().stream(), Stream.of(ColumnPath.of(Columns.ROW_ID)))
@@ -116,13 +131,14 @@ final class MatchFetcher implements AutoCloseable {
                 .toList(),
             RowFilter.NONE,
             RowWidth.batchRows(MAX_SCANNED_ROW_BYTES));
-    try (SliceReader reader = new SliceReader(table, all, slices.slices())) {
+    try (SliceReader reader = new SliceReader(table, all, slices)) {
       while (reader.next()) {
         long[] ids = Longs.of(reader.batch().getVector(Columns.ROW_ID));
-        VectorSchemaRoot kept = reader.batch().slice(0);
+        VectorSchemaRoot kept = reader.takeBatch();
         held.add(ids, kept, kept::close);
         counters.add(Counter.ROWS_FETCHED, ids.length);
         if (held.bytes() > maxBytes) {
+          mayScan = false;
           held.close();
           return;
         }

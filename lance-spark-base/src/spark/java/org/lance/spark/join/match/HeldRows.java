@@ -1,4 +1,4 @@
-package org.lance.spark.join;
+package org.lance.spark.join.match;
 
 import java.util.ArrayList;
 import java.util.Arrays;

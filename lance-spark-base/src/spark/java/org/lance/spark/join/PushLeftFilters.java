@@ -1,4 +1,4 @@
-package org.lance.spark.knn.extensions;
+package org.lance.spark.join;
 
 import java.util.List;
 import java.util.Map;
@@ -11,54 +11,58 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.lance.spark.catalyst.Scala;
-import org.lance.spark.join.RightSide;
+import org.lance.spark.catalyst.Selection;
 
 /**
  * Pushes filters on left columns below the join, since a left row's matches do not depend on the
  * other left rows. A filter on right columns stays above the join, because pushing it down would
  * change which rows are nearest.
  */
-final class PushLeftFilters extends Rule<LogicalPlan> {
+public final class PushLeftFilters extends Rule<LogicalPlan> {
+  /** A join whose first child is its left side. */
+  public interface Target {
+    boolean takesFilters();
+  }
+
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     return plan.transformDown(
         Scala.rewrite(
             node ->
-                node instanceof Filter filter && filter.child() instanceof PendingNearestJoin join
-                    ? push(filter, join)
+                node instanceof Filter filter
+                        && filter.child() instanceof Target join
+                        && join.takesFilters()
+                    ? push(filter)
                     : node));
   }
 
-  private static LogicalPlan push(Filter filter, PendingNearestJoin join) {
+  private static LogicalPlan push(Filter filter) {
     if (!filter.condition().deterministic()) {
       return filter;
     }
+    List<LogicalPlan> children = Scala.toJava(filter.child().children());
+    LogicalPlan left = children.get(0);
     Map<Boolean, List<Expression>> movable =
         conjuncts(filter.condition())
             .collect(
                 Collectors.partitioningBy(
                     conjunct ->
-                        conjunct.references().subsetOf(join.left.outputSet())
+                        conjunct.references().subsetOf(left.outputSet())
                             && RightSide.isSelfContained(conjunct)
                             && !conjunct.exists(part -> part instanceof OuterReference)));
     List<Expression> below = movable.getOrDefault(true, List.of());
-    return below.isEmpty()
-        ? filter
-        : filtered(
-            join.withChildren(List.of(filtered(join.left, below), join.right)),
-            movable.getOrDefault(false, List.of()));
+    if (below.isEmpty()) {
+      return filter;
+    }
+    children.set(0, Selection.filtered(left, below));
+    return Selection.filtered(
+        filter.child().withNewChildren(Scala.list(children)),
+        movable.getOrDefault(false, List.of()));
   }
 
   private static Stream<Expression> conjuncts(Expression condition) {
     return condition instanceof And and
         ? Stream.concat(conjuncts(and.left()), conjuncts(and.right()))
         : Stream.of(condition);
-  }
-
-  private static LogicalPlan filtered(LogicalPlan plan, List<Expression> conjuncts) {
-    return conjuncts.stream()
-        .reduce(And::new)
-        .<LogicalPlan>map(condition -> new Filter(condition, plan))
-        .orElse(plan);
   }
 }
