@@ -313,13 +313,17 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
       }
     }
     List<float[]> sample = new ArrayList<>();
-    SliceReader.forEachBatch(
-        snapshot,
-        vectors(RowFilter.NONE),
-        stretches,
-        batch ->
-            new VectorBatch(batch, plan.column())
-                .sendAll((rowId, vector) -> sample.add(vector.clone())));
+    // A scan of the snapshot may be paused on this thread, with a file half opened. Another scan in
+    // its Lance session would wait for that file for ever.
+    try (Snapshot apart = plan.snapshot().open()) {
+      SliceReader.forEachBatch(
+          apart,
+          vectors(RowFilter.NONE),
+          stretches,
+          batch ->
+              new VectorBatch(batch, plan.column())
+                  .sendAll((rowId, vector) -> sample.add(vector.clone())));
+    }
     return sample.subList(0, Math.min(sample.size(), AxesFit.SAMPLE_ROWS));
   }
 
