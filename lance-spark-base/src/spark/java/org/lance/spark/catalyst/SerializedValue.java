@@ -3,6 +3,7 @@ package org.lance.spark.catalyst;
 import java.io.Serializable;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.util.Utils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An object held as Java-serialized bytes, to travel as an RDD's element or as a writer's commit
@@ -13,6 +14,7 @@ public final class SerializedValue implements WriterCommitMessage {
   private static final long serialVersionUID = 1;
 
   private final byte[] bytes;
+  private transient @Nullable Object shared;
 
   public SerializedValue(Serializable content) {
     this.bytes = Utils.serialize(content);
@@ -20,5 +22,13 @@ public final class SerializedValue implements WriterCommitMessage {
 
   public <T> T deserialize(Class<T> type) {
     return type.cast(Utils.deserialize(bytes, SerializedValue.class.getClassLoader()));
+  }
+
+  /** Like {@link #deserialize}, but every caller gets one instance, which none may change. */
+  public synchronized <T> T shared(Class<T> type) {
+    if (shared == null) {
+      shared = deserialize(type);
+    }
+    return type.cast(shared);
   }
 }

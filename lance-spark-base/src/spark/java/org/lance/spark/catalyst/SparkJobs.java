@@ -42,7 +42,7 @@ public record SparkJobs(SparkSession spark) implements TaskRunner {
     Broadcast<SerializedValue> shared =
         JavaSparkContext.fromSparkContext(spark.sparkContext())
             .broadcast(new SerializedValue(value));
-    return () -> shared.value().deserialize(type);
+    return () -> shared.value().shared(type);
   }
 
   /** Runs some work, and gives the jobs that it starts a description. */

@@ -16,6 +16,7 @@ import org.lance.spark.core.store.maintenance.Compactor;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.write.TableFolder;
 import org.lance.spark.core.store.write.WriteSpec;
 import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.write.AutomaticZonemaps;
@@ -105,6 +106,10 @@ record Optimize(StatementOptions options) implements Statement {
                     fragments.stream().mapToLong(FragmentInfo::liveRows).sum(),
                     WriteTarget.appending(metadata, base.ref()),
                     compactor.limits()));
+    if (!compactor.improves(base, fragments, written)) {
+      TableFolder.discard(base.location(), written);
+      return new Compactor.Result(base.ref(), Compactor.Counts.NONE);
+    }
     return Compactor.replace(base, fragments, written);
   }
 }

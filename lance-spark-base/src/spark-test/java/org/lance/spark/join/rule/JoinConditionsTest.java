@@ -2,6 +2,7 @@ package org.lance.spark.join.rule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -10,6 +11,7 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -222,6 +224,51 @@ class JoinConditionsTest extends JoinFunctionSuite {
             "[2,4000,3998002000]",
             "[3,2000000,1999999000000]",
             "[4,1,null]");
+  }
+
+  @Test
+  void moreRowsThanFitMayShareADifferingKey() {
+    sql(
+        "CREATE TABLE t AS SELECT id, id >= 2999990 AS late, array(float(id), 0F) AS v FROM"
+            + " range(0, 3000000, 1, 1)");
+
+    assertThat(
+            rows(
+                "SELECT match.id FROM nearest_join(TABLE(SELECT false AS late, array(0F, 0F) AS v),"
+                    + " TABLE(t), k => 2, differing => 'late')"))
+        .containsExactly("[2999990]", "[2999991]");
+  }
+
+  @Test
+  void aNarrowedKeyPrunesNothing() {
+    set("spark.sql.ansi.enabled", false);
+    sql(
+        "CREATE TABLE t PARTITIONED BY (wide) AS SELECT id, shiftleft(id, 32) + 7 AS wide,"
+            + " array(1F) AS v FROM range(3)");
+
+    assertThat(
+            rows(
+                "SELECT match.id FROM nearest_join(TABLE(SELECT 7 AS key, array(1F) AS v),"
+                    + " TABLE(SELECT id, int(wide) AS key, v FROM t), matching => 'key')"))
+        .hasSize(3);
+  }
+
+  @Test
+  @Timeout(value = 2, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aSplitJoinReadsManySmallSlices() {
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('enable_stable_row_ids' = 'true',"
+            + " 'v.arrow.fixed-size-list.size' = 2) AS SELECT id, id DIV 100 % 4 AS turn,"
+            + " array(float(id), 0F) AS v FROM range(0, 200000, 1, 1)");
+    sql("ALTER TABLE t CREATE INDEX z USING zonemap (turn) WITH (rows_per_zone = 100)");
+    sql("ALTER TABLE t CREATE INDEX i USING ivf_sq (v) WITH (num_partitions = 4)");
+    set("spark.lance.knn.distribution", "split");
+
+    assertThat(
+            rows(
+                "SELECT match.id FROM nearest_join(TABLE(SELECT array(120F, 0F)), TABLE(SELECT *"
+                    + " FROM t WHERE turn = 0), k => 1)"))
+        .containsExactly("[99]");
   }
 
   @Test

@@ -20,14 +20,18 @@ import org.lance.spark.join.task.SearchTask;
 
 /**
  * Leaves out the right rows whose keys do not differ from the left row's. Any number of near rows
- * may share a key, so the search goes deeper for the left rows that come up short.
+ * may share a key, so the search goes deeper for the left rows that come up short. Once a deeper
+ * search would not fit in memory, every row is streamed.
  */
 final class DifferingKeys {
   private static final int DEPTH_GROWTH = 4;
 
   /** Searches again for some of a block's queries. */
   interface Deeper {
-    Neighbours search(int[] queries, int depth);
+    Neighbours nearest(int[] queries, int depth);
+
+    /** Compares them with every row. The pages number them from 0. */
+    MatchPage.Source all(int[] queries);
   }
 
   private final MatchFetcher keys;
@@ -60,6 +64,7 @@ final class DifferingKeys {
       }
       kept.endQuery();
     }
+    keys.close();
     return new MatchPage(page.firstQuery(), kept.build(), page.goesOn());
   }
 
@@ -73,16 +78,21 @@ final class DifferingKeys {
     int[] unfinished = keep(rows, IntStream.range(0, rows.size()).toArray(), first, depth, kept);
     while (unfinished.length > 0) {
       depth = Math.multiplyExact(depth, DEPTH_GROWTH);
-      int groupSize = (int) Math.max(1, maxBytes / QueryBlock.bytesPerQuery(0, depth));
+      int groupSize = (int) (maxBytes / QueryBlock.bytesPerQuery(0, depth));
+      if (groupSize == 0) {
+        keepAll(rows, unfinished, deeper.all(unfinished), kept);
+        break;
+      }
       IntStream.Builder stillShort = IntStream.builder();
       for (int from = 0; from < unfinished.length; from += groupSize) {
         int[] group =
             Arrays.copyOfRange(unfinished, from, Math.min(unfinished.length, from + groupSize));
-        Arrays.stream(keep(rows, group, deeper.search(group, depth), depth, kept))
+        Arrays.stream(keep(rows, group, deeper.nearest(group, depth), depth, kept))
             .forEach(stillShort);
       }
       unfinished = stillShort.build().toArray();
     }
+    keys.close();
     return kept.finish();
   }
 
@@ -106,6 +116,22 @@ final class DifferingKeys {
       }
     }
     return unfinished.build().toArray();
+  }
+
+  private void keepAll(List<UnsafeRow> rows, int[] group, MatchPage.Source pages, NearestK kept) {
+    Arrays.stream(group).forEach(kept::clear);
+    for (MatchPage page = pages.next(); page != null; page = pages.next()) {
+      Neighbours found = page.rows();
+      for (int query = 0; query < found.queries(); query++) {
+        int row = group[page.firstQuery() + query];
+        for (int rank = 0; rank < found.count(query); rank++) {
+          if (found.key(query, rank) <= kept.bound(row)
+              && passes(rows.get(row), found, query, rank)) {
+            kept.collect(row, found.key(query, rank), found.rowId(query, rank));
+          }
+        }
+      }
+    }
   }
 
   private boolean passes(UnsafeRow left, Neighbours found, int query, int rank) {

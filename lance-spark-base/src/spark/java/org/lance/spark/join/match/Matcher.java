@@ -103,16 +103,41 @@ public final class Matcher {
     if (differing == null) {
       return MatchPage.only(found);
     }
-    // Probes that were measured for the first depth would be too few for the others.
-    SearchRequest request = rules.request.with(rules.untuned);
+    int depth = rules.request.k();
     return MatchPage.only(
-        differing.nearest(
-            rows,
-            Math.min(rules.k, request.k()),
-            found,
-            request.k(),
-            (some, depth) ->
-                searchNearest(rows, queries, some, request.with(request.limit().withK(depth)))));
+        differing.nearest(rows, Math.min(rules.k, depth), found, depth, new Deeper(rows, queries)));
+  }
+
+  private final class Deeper implements DifferingKeys.Deeper {
+    private final List<UnsafeRow> rows;
+    private final QueryBlock queries;
+
+    /** Probes that were measured for the first depth would be too few for the others. */
+    private final SearchRequest request = rules.request.with(rules.untuned);
+
+    Deeper(List<UnsafeRow> rows, QueryBlock queries) {
+      this.rows = rows;
+      this.queries = queries;
+    }
+
+    @Override
+    public Neighbours nearest(int[] some, int depth) {
+      return searchNearest(rows, queries, some, request.with(request.limit().withK(depth)));
+    }
+
+    @Override
+    public MatchPage.Source all(int[] some) {
+      SearchRequest exact =
+          new SearchRequest(request.ranking(), request.limit(), request.parameters(), null);
+      return new WithinPages(
+          0,
+          some.length,
+          request.limit().maxKey(),
+          budget.taskBytes(),
+          (part, collector) ->
+              search(
+                  rows, queries, IntStream.of(part).map(i -> some[i]).toArray(), exact, collector));
+    }
   }
 
   private Neighbours searchNearest(

@@ -94,7 +94,8 @@ final class MatchingKeys {
     Expression stored =
         right instanceof Cast cast
                 && type instanceof IntegralType
-                && cast.child().dataType() instanceof IntegralType
+                && cast.child().dataType() instanceof IntegralType from
+                && from.defaultSize() <= type.defaultSize()
             ? cast.child()
             : right;
     return stored instanceof Attribute column

@@ -1,8 +1,13 @@
 package org.lance.spark.join.rule;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.If;
@@ -11,12 +16,12 @@ import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.Not;
-import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.Aliases;
 import org.lance.spark.catalyst.Scala;
 
 /**
@@ -39,13 +44,37 @@ final class UnwrapJoinStructs extends Rule<LogicalPlan> {
     LogicalPlan merged = node;
     if (node instanceof Project upper
         && upper.child() instanceof Project lower
+        && upper.subqueries().isEmpty()
         && Scala.toJava(lower.projectList()).stream().allMatch(UnwrapJoinStructs::isCheap)) {
-      merged =
-          new Project(
-              CollapseProject.buildCleanedProjectList(upper.projectList(), lower.projectList()),
-              lower.child());
+      merged = new Project(Scala.list(inlined(upper, lower)), lower.child());
     }
     return merged.transformExpressionsUp(Scala.rewrite(UnwrapJoinStructs::simplify));
+  }
+
+  /** Spark's own method for this has another signature in 4.1 than in 4.0. */
+  private static List<NamedExpression> inlined(Project upper, Project lower) {
+    Map<ExprId, Expression> values = new HashMap<>();
+    for (NamedExpression column : Scala.toJava(lower.projectList())) {
+      if (column instanceof Alias alias) {
+        values.put(alias.exprId(), alias.child());
+      }
+    }
+    List<NamedExpression> columns = new ArrayList<>();
+    for (NamedExpression column : Scala.toJava(upper.projectList())) {
+      Expression value =
+          ((Expression) column)
+              .transformUp(
+                  Scala.rewrite(
+                      part ->
+                          part instanceof Attribute input
+                              ? values.getOrDefault(input.exprId(), input)
+                              : part));
+      columns.add(
+          column instanceof Attribute kept && !value.equals(kept)
+              ? Aliases.inPlaceOf(kept, value, kept.exprId())
+              : (NamedExpression) value);
+    }
+    return columns;
   }
 
   private static boolean isAboveJoin(LogicalPlan node) {

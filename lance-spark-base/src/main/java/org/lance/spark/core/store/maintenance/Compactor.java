@@ -157,6 +157,17 @@ public final class Compactor {
     }
   }
 
+  /**
+   * Whether rewritten fragments are any better. The writer may have had to end its files just where
+   * the old ones ended.
+   */
+  public boolean improves(Snapshot table, List<FragmentInfo> old, WrittenFragments written) {
+    PartitionPlanner keys = new PartitionPlanner(spec, new SnapshotZones(table));
+    return written.metadata().size() < old.size()
+        || old.stream()
+            .anyMatch(fragment -> fragment.deletedRows() > 0 || keys.keyOf(fragment).isEmpty());
+  }
+
   /** Commits the fragments that the engine has written in place of the old ones. */
   public static Result replace(Snapshot table, List<FragmentInfo> old, WrittenFragments written) {
     Map<Integer, FragmentMetadata> stored = table.fragmentMetadata();

@@ -12,6 +12,6 @@ public interface ChosenRows extends Serializable {
   /** Chooses the rows, unless that is done. The driver must call it before it starts a task. */
   void choose();
 
-  /** Returns the ids. Each call may make a copy. */
+  /** Returns the ids, which must not be changed. */
   Roaring64NavigableMap ids();
 }

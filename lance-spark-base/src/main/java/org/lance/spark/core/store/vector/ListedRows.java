@@ -40,7 +40,8 @@ public final class ListedRows implements AutoCloseable {
     RowToListMap map =
         new RowToListMap(
             Math.toIntExact(slices.stream().mapToLong(each -> each.rows().rowCount()).sum()));
-    table.forEachId(RowFilter.NONE, isWanted, slices, map::add);
+    // Without the filter, a scan of many slices may also return the rows between them.
+    table.forEachId(filter, isWanted, slices, map::add);
     file.readIds(parts, (inList, id) -> map.assign(id, inList));
     this.listOfRow = map;
     this.reader = new SliceReader(table.snapshot(), table.vectors(filter), slices);

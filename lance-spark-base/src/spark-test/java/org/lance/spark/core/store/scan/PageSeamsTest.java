@@ -65,6 +65,18 @@ class PageSeamsTest extends SparkSuite {
   }
 
   @Test
+  void optimizeComesToRestBesideALongRun() {
+    tableAndView(
+        "t",
+        "",
+        "SELECT id, IF(id < 20000, " + LISTS_OF_LISTS + ", NULL) AS c FROM range(0, 120000, 1, 1)");
+    assertThat(otherWriter("t").fragmentCount()).isEqualTo(2);
+
+    assertThat(rows("OPTIMIZE t")).containsExactly("[0,0,0,0]");
+    assertThat(folder.resolve("t.lance/data").toFile().list()).hasSize(2);
+  }
+
+  @Test
   void rowsThatFillABatchEarlyAreStored() {
     tableAndView(
         "t",

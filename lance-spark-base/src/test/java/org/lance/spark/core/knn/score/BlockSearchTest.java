@@ -103,10 +103,10 @@ class BlockSearchTest {
       @ForAll @IntRange(min = 1, max = 12) int axisCount,
       @ForAll @IntRange(max = 2) int otherDirections,
       @ForAll boolean centred,
-      @ForAll boolean smallRemainders,
       @ForAll long seed) {
     Random random = new Random(seed);
     int dimension = 96 + random.nextInt(40);
+    boolean smallRemainders = random.nextBoolean();
     Kernel kernel = kernelOf(kernelKind);
     List<float[]> basis =
         AxesFit.orthonormal(
