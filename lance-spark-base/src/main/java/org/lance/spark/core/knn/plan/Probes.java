@@ -21,7 +21,7 @@ public record Probes(int lists, int unfilteredLists, int k) {
    * A query whose own list is excluded lies outside the qualifying rows, about equally far from
    * many lists.
    */
-  private static final int OUTSIDE_FACTOR = 3;
+  private static final int OUTSIDE_FACTOR = 4;
 
   public Probes widened() {
     return new Probes((int) Math.min(Integer.MAX_VALUE, (long) lists * GROWTH), unfilteredLists, k);
@@ -33,14 +33,18 @@ public record Probes(int lists, int unfilteredLists, int k) {
    * @param ranked how many lists {@code listAtRank} ranks
    * @param sizes the rows of each list
    * @param qualifying how many of them are live and pass the filter
+   * @param share the part of all the lists' rows that qualifies
    */
-  public int depth(IntUnaryOperator listAtRank, int ranked, long[] sizes, long[] qualifying) {
+  public int depth(
+      IntUnaryOperator listAtRank, int ranked, long[] sizes, long[] qualifying, double share) {
     double wanted = 0;
     for (int rank = 0; rank < Math.min(unfilteredLists, ranked); rank++) {
       wanted += SHARE_OF_ROWS * sizes[listAtRank.applyAsInt(rank)];
     }
     int least =
-        ranked > 0 && isExcluded(listAtRank.applyAsInt(0), sizes, qualifying)
+        ranked > 0
+                && isExcluded(
+                    sizes[listAtRank.applyAsInt(0)], qualifying[listAtRank.applyAsInt(0)], share)
             ? OUTSIDE_FACTOR * unfilteredLists
             : 0;
     int depth = 0;
@@ -59,8 +63,11 @@ public record Probes(int lists, int unfilteredLists, int k) {
     }
   }
 
-  /** Whether a list passes a smaller share of its rows than the table does. */
-  private boolean isExcluded(int list, long[] sizes, long[] qualifying) {
-    return qualifying[list] < SHARE_OF_ROWS * sizes[list] * unfilteredLists / lists;
+  /**
+   * Whether a list passes fewer rows than a filter that chose at random would, by three standard
+   * deviations.
+   */
+  private static boolean isExcluded(long size, long qualifying, double share) {
+    return qualifying < size * share - 3 * Math.sqrt(size * share * (1 - share));
   }
 }

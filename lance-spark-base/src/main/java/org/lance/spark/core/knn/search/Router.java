@@ -1,6 +1,7 @@
 package org.lance.spark.core.knn.search;
 
 import java.util.Arrays;
+import java.util.stream.LongStream;
 import org.lance.spark.core.knn.plan.IndexShape;
 import org.lance.spark.core.knn.plan.Probes;
 import org.lance.spark.core.knn.plan.SearchRequest;
@@ -24,12 +25,15 @@ public final class Router {
   private final CentroidRanking centroids;
   private final long[] sizes;
   private final long[] qualifying;
+  private final double qualifyingShare;
   private final SearchContext context;
 
   public Router(VectorTable table, Clustering clustering, SearchContext context) {
     this.centroids = table.rankingOf(clustering, context.kernel());
     this.sizes = clustering.sizes();
     this.qualifying = clustering.qualifyingSizes();
+    this.qualifyingShare =
+        (double) LongStream.of(qualifying).sum() / Math.max(1, LongStream.of(sizes).sum());
     this.context = context;
   }
 
@@ -50,7 +54,8 @@ public final class Router {
         probes.lists(),
         context,
         (query, listAtRank) -> {
-          int depth = probes.depth(listAtRank, centroids.count(), sizes, qualifying);
+          int depth =
+              probes.depth(listAtRank, centroids.count(), sizes, qualifying, qualifyingShare);
           int[] lists = new int[depth];
           int count = 0;
           for (int rank = 0; rank < depth; rank++) {
