@@ -44,7 +44,7 @@ class ArchitectureTest {
           List.of(".core.store.index"),
           List.of(".core.store.write"),
           List.of(".core.store.maintenance", ".core.store.namespace"),
-          List.of(".core.store.vector"),
+          List.of(".core.store.vector", ".core.store.text"),
           List.of(".shim"),
           List.of(".config"),
           List.of(".catalyst"),
@@ -54,7 +54,7 @@ class ArchitectureTest {
           List.of(".join.split"),
           List.of(".join.match"),
           List.of(".read", ".write", ".join"),
-          List.of(".join.rule"),
+          List.of(".join.rule", ".search", ".lookup"),
           List.of(".catalog", ".command"),
           List.of("", ".extensions", ".knn", ".knn.extensions"));
 
@@ -162,7 +162,7 @@ class ArchitectureTest {
 
   @Test
   void eachSharedJobHasOneOwner() {
-    assertThat(callersOf(CommitBuilder.class, "execute")).containsOnly("Attempt");
+    assertThat(callersOf(CommitBuilder.class, "execute")).containsOnly("Attempt", "ScratchTable");
     assertThat(callersOf(Snapshot.class, "commitInLance")).containsOnly("LanceCommit");
     assertThat(callersOf(package$.class, "SPARK_VERSION")).containsOnly("SparkVersion");
     noClasses()

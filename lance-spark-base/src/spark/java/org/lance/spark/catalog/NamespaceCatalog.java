@@ -9,13 +9,17 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
+import org.lance.spark.catalyst.MatchFunction;
 import org.lance.spark.config.Installation;
 import org.lance.spark.config.Options;
 import org.lance.spark.config.SparkSettings;
@@ -25,8 +29,8 @@ import org.lance.spark.core.store.namespace.Namespaces;
 import org.lance.spark.core.store.table.TableLocation;
 import org.slf4j.LoggerFactory;
 
-/** The part of a Spark catalog that is about namespaces. */
-public abstract class NamespaceCatalog implements SupportsNamespaces {
+/** The part of a Spark catalog that is about namespaces, and the functions in each. */
+public abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCatalog {
   private static final String SINGLE_LEVEL = "default";
 
   private String name = "";
@@ -177,5 +181,20 @@ public abstract class NamespaceCatalog implements SupportsNamespaces {
   private List<String> idOf(String[] namespace) {
     boolean top = singleLevel && Arrays.equals(namespace, defaultNamespace());
     return top ? parent : Stream.concat(parent.stream(), Arrays.stream(namespace)).toList();
+  }
+
+  @Override
+  public Identifier[] listFunctions(String[] namespace) {
+    return Arrays.stream(MatchFunction.values())
+        .map(function -> Identifier.of(namespace, function.label()))
+        .toArray(Identifier[]::new);
+  }
+
+  @Override
+  public UnboundFunction loadFunction(Identifier function) throws NoSuchFunctionException {
+    return Arrays.stream(MatchFunction.values())
+        .filter(known -> known.label().equalsIgnoreCase(function.name()))
+        .findAny()
+        .orElseThrow(() -> new NoSuchFunctionException(function));
   }
 }

@@ -18,11 +18,17 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
 import org.apache.spark.sql.catalyst.expressions.FunctionTableSubqueryArgumentExpression;
 import org.apache.spark.sql.catalyst.expressions.NamedArgumentExpression;
+import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
+import org.apache.spark.sql.catalyst.expressions.Unevaluable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.NumericType;
+import org.lance.spark.config.Options;
 import org.lance.spark.config.Spelling;
+import org.lance.spark.core.knn.plan.SearchParameters;
+import org.lance.spark.core.knn.plan.Strategy;
 
 /** The arguments of one call of a table function, by their names. A NULL counts as not given. */
 public final class FunctionArguments {
@@ -108,6 +114,56 @@ public final class FunctionArguments {
     return constant(name).map(value -> parser.apply(name, textOf(value)));
   }
 
+  /** Returns which of an argument's names the call uses, or else the first. */
+  public String nameAmong(List<String> synonyms) {
+    List<String> used = synonyms.stream().filter(name -> constant(name).isPresent()).toList();
+    if (used.size() > 1) {
+      throw new IllegalArgumentException(
+          "In "
+              + function
+              + ", "
+              + String.join(" and ", used)
+              + " are one argument. Give only one.");
+    }
+    return (used.isEmpty() ? synonyms : used).get(0);
+  }
+
+  public IllegalArgumentException missing(String name) {
+    return new IllegalArgumentException(function + " needs the argument " + name + ".");
+  }
+
+  public boolean flag(String name, boolean otherwise) {
+    return get(name, Options::flag).orElse(otherwise);
+  }
+
+  public Optional<Integer> integer(String name, int min, int max) {
+    return get(name, (key, text) -> (int) Options.integer(key, text, min, max));
+  }
+
+  /** Returns those of a vector search's parameters that the call gives. */
+  public SearchParameters searchParameters() {
+    return new SearchParameters(
+        Strategy.AUTO,
+        get("nprobes", Options::positiveInt).orElse(0),
+        get("refine_factor", Options::positiveInt).orElse(0),
+        integer("ef", 1, SearchParameters.MAX_CANDIDATES).orElse(0),
+        get("target_recall", Options::recall).orElse(0.0));
+  }
+
+  /** Returns a required array of numbers of any type, each as a finite float. */
+  public List<Float> floats(String name) {
+    constant(name).orElseThrow(() -> missing(name));
+    boolean isNumbers =
+        requireNonNull(byName.get(name)).dataType() instanceof ArrayType array
+            && array.elementType() instanceof NumericType;
+    List<Float> floats = isNumbers ? texts(name).stream().map(Float::valueOf).toList() : List.of();
+    if (floats.isEmpty() || !floats.stream().allMatch(Float::isFinite)) {
+      throw new IllegalArgumentException(
+          "The argument " + name + " of " + function + " must be an array of finite numbers.");
+    }
+    return floats;
+  }
+
   public Optional<String> text(String name) {
     return get(name, (unused, text) -> text);
   }
@@ -136,11 +192,20 @@ public final class FunctionArguments {
 
   private Optional<Object> constant(String name) {
     Expression value = byName.get(name);
-    if (value != null && !value.foldable()) {
+    if (value != null && !isConstant(value)) {
       throw new IllegalArgumentException(
           "The argument " + name + " of " + function + " must be a constant.");
     }
     return Optional.ofNullable(value).map(constant -> constant.eval(InternalRow.empty()));
+  }
+
+  /** Spark does not count a function with a lambda, such as transform, as foldable. */
+  private static boolean isConstant(Expression value) {
+    return value.foldable()
+        || (value.deterministic()
+            && value.references().isEmpty()
+            && !value.exists(
+                part -> part instanceof Unevaluable || part instanceof RuntimeReplaceable));
   }
 
   private static String textOf(Object value) {

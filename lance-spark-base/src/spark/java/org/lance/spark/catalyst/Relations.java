@@ -7,6 +7,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.AsOfVersion;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
@@ -29,14 +30,28 @@ public final class Relations {
         && project.schema().sameType(relation.schema());
   }
 
+  /**
+   * Adds columns to each Lance table of a plan, so that Spark does not put its cached rows, which
+   * have no index, in its place.
+   */
+  public static LogicalPlan uncached(LogicalPlan plan) {
+    if (LanceTableHandle.of(plan).isPresent()) {
+      return new Project(
+          Scala.<NamedExpression>list(Scala.toJava(plan.output())),
+          ((DataSourceV2Relation) plan).withMetadataColumns());
+    }
+    return plan.mapChildren(Relations::uncached);
+  }
+
   public static LogicalPlan withOption(DataSourceV2Relation relation, String name, String value) {
     Map<String, String> options = new HashMap<>(relation.options().asCaseSensitiveMap());
     options.put(name, value);
     return replacing(relation, relation.options(), new CaseInsensitiveStringMap(options));
   }
 
-  public static LogicalPlan withOutput(DataSourceV2Relation relation, List<Attribute> output) {
-    return replacing(relation, relation.output(), Scala.list(output));
+  public static DataSourceV2Relation withOutput(
+      DataSourceV2Relation relation, List<Attribute> output) {
+    return (DataSourceV2Relation) replacing(relation, relation.output(), Scala.list(output));
   }
 
   public static DataSourceV2Relation withTable(DataSourceV2Relation relation, Table table) {

@@ -1,13 +1,21 @@
 package org.lance.spark.catalyst;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.analysis.EliminateSubqueryAliases;
+import org.apache.spark.sql.catalyst.analysis.EliminateView;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.lance.spark.core.predicate.ColumnPath;
 
 /** The projections and filters at the top of a plan, as expressions over the node below them. */
 public record Selection(
@@ -34,5 +42,57 @@ public record Selection(
 
   public LogicalPlan plan() {
     return new Project(Scala.list(columns), filtered(source, filters));
+  }
+
+  /** Like {@link #of}, for a plan that has not been optimized. */
+  public static Selection ofAnalyzed(LogicalPlan plan) {
+    return of(EliminateView.apply(EliminateSubqueryAliases.apply(plan)));
+  }
+
+  public static Stream<Expression> conjuncts(Expression condition) {
+    return condition instanceof And and
+        ? Stream.concat(conjuncts(and.left()), conjuncts(and.right()))
+        : Stream.of(condition);
+  }
+
+  /** Rewrites an expression over a projection's output as one over its input. */
+  public static Expression below(List<NamedExpression> columns, Expression expression) {
+    return expression.transformUp(
+        Scala.rewrite(
+            part ->
+                columns.stream()
+                    .filter(
+                        column ->
+                            column instanceof Alias
+                                && part instanceof Attribute used
+                                && used.exprId().equals(column.exprId()))
+                    .findFirst()
+                    .map(alias -> ((Alias) alias).child())
+                    .orElse(part)));
+  }
+
+  /** Returns the path of a column, or of a field inside its structs. */
+  public static Optional<ColumnPath> pathOf(Expression expression) {
+    if (expression instanceof GetStructField field) {
+      String name = field.childSchema().fields()[field.ordinal()].name();
+      return pathOf(field.child()).map(struct -> struct.child(name));
+    }
+    return expression instanceof Attribute column
+        ? Optional.of(ColumnPath.of(column.name()))
+        : Optional.empty();
+  }
+
+  /** Spells an expression's columns as a table does. A query may have them in another case. */
+  public static Expression speltAs(List<Attribute> stored, Expression expression) {
+    return expression.transformUp(
+        Scala.rewrite(
+            part ->
+                stored.stream()
+                    .filter(
+                        column ->
+                            part instanceof Attribute used && used.exprId().equals(column.exprId()))
+                    .<Expression>map(column -> column)
+                    .findAny()
+                    .orElse(part)));
   }
 }

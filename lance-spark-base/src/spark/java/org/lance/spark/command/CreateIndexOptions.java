@@ -2,6 +2,8 @@ package org.lance.spark.command;
 
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.core.knn.score.Metric;
 import org.lance.spark.core.store.index.IndexMethod;
@@ -9,6 +11,13 @@ import org.lance.spark.core.store.index.IndexParameters;
 
 /** The options of CREATE INDEX: which ones each method takes, their ranges and their defaults. */
 final class CreateIndexOptions {
+  static final String TRAIN = "train";
+  static final String NUM_SEGMENTS = "num_segments";
+
+  private static final String BUILD_MODE = "build_mode";
+  private static final String ROWS_PER_RANGE = "rows_per_range";
+  private static final String NUMBER_OF_ITEMS = "number_of_items";
+  private static final String PROBABILITY = "probability";
   private static final String ROWS_PER_ZONE = "rows_per_zone";
   private static final String ZONE_SIZE = "zone_size";
   private static final String METRIC = "metric";
@@ -19,19 +28,27 @@ final class CreateIndexOptions {
   private static final String M = "m";
   private static final String EF_CONSTRUCTION = "ef_construction";
 
+  private enum BuildMode {
+    FRAGMENT,
+    RANGE
+  }
+
   private CreateIndexOptions() {}
 
-  static IndexParameters parse(IndexMethod method, StatementOptions options) {
-    options.requireKnown("The index method " + method.label(), namesFor(method));
+  static IndexParameters parse(IndexMethod method, NamedOptions options) {
+    options.requireKnown(
+        "The index method " + method.label(),
+        Stream.concat(namesFor(method).stream(), Stream.of(TRAIN, NUM_SEGMENTS)).toList());
     return switch (method) {
       case ZONEMAP ->
           options
               .get(ROWS_PER_ZONE, Options::positiveInt)
               .map(IndexParameters.Zonemap::new)
               .orElse(IndexParameters.Zonemap.DEFAULT);
-      // A btree's "zone" is one of its pages, in rows.
-      case BTREE -> new IndexParameters.BTree(options.integer(ZONE_SIZE, 1, 1 << 24).orElse(4096));
-      case BITMAP -> new IndexParameters.Bitmap();
+      case BTREE -> btree(options);
+      case BITMAP, LABEL_LIST, NGRAM -> new IndexParameters.Plain(method);
+      case BLOOMFILTER -> bloomFilter(options);
+      case FTS, INVERTED -> TextIndexOptions.parse(options);
       default -> vector(method, options);
     };
   }
@@ -39,8 +56,10 @@ final class CreateIndexOptions {
   private static List<String> namesFor(IndexMethod method) {
     return switch (method) {
       case ZONEMAP -> List.of(ROWS_PER_ZONE);
-      case BTREE -> List.of(ZONE_SIZE);
-      case BITMAP -> List.of();
+      case BTREE -> List.of(ZONE_SIZE, BUILD_MODE, ROWS_PER_RANGE);
+      case BITMAP, LABEL_LIST, NGRAM -> List.of();
+      case BLOOMFILTER -> List.of(NUMBER_OF_ITEMS, PROBABILITY);
+      case FTS, INVERTED -> TextIndexOptions.NAMES;
       case IVF_FLAT -> List.of(METRIC, METRIC_TYPE, NUM_PARTITIONS);
       case IVF_PQ -> List.of(METRIC, METRIC_TYPE, NUM_PARTITIONS, NUM_SUB_VECTORS, NUM_BITS);
       case IVF_SQ, IVF_RQ -> List.of(METRIC, METRIC_TYPE, NUM_PARTITIONS, NUM_BITS);
@@ -52,12 +71,30 @@ final class CreateIndexOptions {
     };
   }
 
+  private static IndexParameters btree(NamedOptions options) {
+    // These two only tune the lance-format connector's build, so they are checked and not used.
+    options.choice(BUILD_MODE, BuildMode.class);
+    options.get(ROWS_PER_RANGE, Options::positiveLong);
+    // A btree's "zone" is one of its pages, in rows.
+    return new IndexParameters.BTree(options.integer(ZONE_SIZE, 1, 1 << 24).orElse(4096));
+  }
+
+  private static IndexParameters bloomFilter(NamedOptions options) {
+    IndexParameters.BloomFilter defaults = IndexParameters.BloomFilter.DEFAULT;
+    double probability = options.get(PROBABILITY, Options::number).orElse(defaults.probability());
+    if (probability < 1e-9 || probability >= 1) {
+      throw Options.invalid(PROBABILITY, Double.toString(probability), "from 1e-9 to below 1");
+    }
+    return new IndexParameters.BloomFilter(
+        options.get(NUMBER_OF_ITEMS, Options::positiveInt).orElse(defaults.items()), probability);
+  }
+
   /**
    * Parses a vector index's options. Some values outside these ranges make Lance panic, which
    * aborts the JVM. A size that is left null is chosen from the table's data when the index is
    * built.
    */
-  private static IndexParameters vector(IndexMethod method, StatementOptions options) {
+  private static IndexParameters vector(IndexMethod method, NamedOptions options) {
     int links = options.integer(M, 4, 512).orElse(20);
     return new IndexParameters.Vector(
         method,
@@ -77,7 +114,7 @@ final class CreateIndexOptions {
     return Options.metric(options.getOrDefault(METRIC, options.getOrDefault(METRIC_TYPE, "l2")));
   }
 
-  private static int bits(IndexMethod method, StatementOptions options) {
+  private static int bits(IndexMethod method, NamedOptions options) {
     if (method != IndexMethod.IVF_PQ && method != IndexMethod.IVF_HNSW_PQ) {
       int onlyValue = method == IndexMethod.IVF_RQ ? 1 : 8;
       return options.integer(NUM_BITS, onlyValue, onlyValue).orElse(onlyValue);

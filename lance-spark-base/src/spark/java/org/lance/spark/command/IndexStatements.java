@@ -4,6 +4,7 @@ import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.SparkSchemas;
@@ -19,7 +20,7 @@ import org.lance.spark.core.zone.FragmentInfo;
 final class IndexStatements {
   private IndexStatements() {}
 
-  record CreateIndex(String name, IndexMethod method, List<String> column, StatementOptions options)
+  record CreateIndex(String name, IndexMethod method, List<String> column, NamedOptions options)
       implements Statement {
     @Override
     public String columns() {
@@ -35,9 +36,17 @@ final class IndexStatements {
               .orElseThrow(() -> ColumnNames.unknown(String.join(".", column), "to index", schema))
               .path();
       long fragments = snapshot.fragments().size();
-      table
-          .indexBuilder()
-          .run(new IndexRequest(name, path, CreateIndexOptions.parse(method, options)), snapshot);
+      IndexRequest request =
+          new IndexRequest(name, path, CreateIndexOptions.parse(method, options));
+      int maxSegments =
+          options
+              .get(CreateIndexOptions.NUM_SEGMENTS, Options::positiveInt)
+              .orElse(Integer.MAX_VALUE);
+      if (!options.flag(CreateIndexOptions.TRAIN, true)) {
+        request.commitEmpty(snapshot);
+        return List.of(RowFactory.create(0L, name));
+      }
+      table.indexBuilder().withMaxSegments(maxSegments).run(request, snapshot);
       return List.of(RowFactory.create(fragments, name));
     }
   }
@@ -50,14 +59,14 @@ final class IndexStatements {
     }
   }
 
-  record OptimizeIndex(String name, StatementOptions options) implements Statement {
+  record OptimizeIndex(String name, NamedOptions options) implements Statement {
     private static final String RETRAIN = "retrain";
 
     @Override
     public List<Row> run(NamedTable table) {
       options.requireKnown("OPTIMIZE INDEX", List.of(RETRAIN));
       IndexRefresh indexes = new IndexRefresh(table.indexBuilder());
-      if (options.get(RETRAIN, Options::flag).orElse(false)) {
+      if (options.flag(RETRAIN, false)) {
         indexes.retrain(table.snapshot(), name);
       } else {
         indexes.run(table.snapshot(), name);

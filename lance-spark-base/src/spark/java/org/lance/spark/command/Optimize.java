@@ -6,6 +6,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.catalyst.SparkJobs;
+import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.partition.PartitionSpec;
@@ -24,7 +25,7 @@ import org.lance.spark.write.FragmentJob;
 import org.lance.spark.write.WriteTarget;
 
 /** {@code OPTIMIZE}. Each step is a commit that leaves the table's rows as they were. */
-record Optimize(StatementOptions options) implements Statement {
+record Optimize(NamedOptions options) implements Statement {
   private static final String TARGET_ROWS = "target_rows_per_fragment";
   private static final String GROUP_ROWS = "max_rows_per_group";
   private static final String FILE_BYTES = "max_bytes_per_file";
@@ -56,7 +57,7 @@ record Optimize(StatementOptions options) implements Statement {
     current = indexes.joinSegments(current, current.read(compactor::indexesToJoin));
     Compactor.Result merged = current.read(base -> compactor.merge(base, table.jobs()));
     // Lance does not carry zones over to the merged fragments.
-    indexes.runZonemaps(merged.table());
+    indexes.runZoned(merged.table());
     Compactor.Counts all = rewritten.counts().plus(merged.counts());
     if (!all.equals(Compactor.Counts.NONE)) {
       // The rows have new addresses.
@@ -78,7 +79,7 @@ record Optimize(StatementOptions options) implements Statement {
             options.get(TARGET_ROWS, Options::positiveInt).orElse(defaults.rowsPerFile()),
             options.get(GROUP_ROWS, Options::positiveInt).orElse(defaults.rowsPerGroup()),
             options.get(FILE_BYTES, Options::positiveLong).orElse(defaults.bytesPerFile())),
-        options.get(MATERIALIZE, Options::flag).orElse(true) ? threshold : 1);
+        options.flag(MATERIALIZE, true) ? threshold : 1);
   }
 
   /** Rewrites, in a Spark job, the fragments that Lance's compaction cannot handle. */

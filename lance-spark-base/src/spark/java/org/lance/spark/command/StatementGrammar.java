@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.core.store.index.IndexMethod;
 
@@ -145,9 +146,9 @@ final class StatementGrammar {
   }
 
   /** {@code [WITH (key = value, ...)]}. */
-  private StatementOptions options() {
+  private NamedOptions options() {
     Map<String, String> options = new HashMap<>();
-    if (tokens.acceptPhrase("WITH", "(")) {
+    if (tokens.acceptPhrase("WITH", "(") && !tokens.accept(")")) {
       do {
         String key = tokens.value().toLowerCase(Locale.ROOT);
         if (options.containsKey(key)) {
@@ -158,6 +159,6 @@ final class StatementGrammar {
       } while (tokens.accept(","));
       tokens.expect(")");
     }
-    return new StatementOptions(options);
+    return new NamedOptions(options);
   }
 }

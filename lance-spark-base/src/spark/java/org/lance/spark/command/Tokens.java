@@ -125,7 +125,10 @@ final class Tokens {
       current = nextVisible(lexer);
       return text.substring(1, text.length() - 1);
     }
-    return isOfKind("DECIMAL_VALUE")
+    if (isOfKind("FLOAT_LITERAL") || isOfKind("DOUBLE_LITERAL")) {
+      return keyword().replaceAll("[FD]$", "");
+    }
+    return isOfKind("DECIMAL_VALUE") || isOfKind("EXPONENT_VALUE")
         ? keyword()
         : (accept("-") ? "-" : "") + word("a string, a number or a word");
   }

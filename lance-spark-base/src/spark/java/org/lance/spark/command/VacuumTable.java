@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.core.store.maintenance.Vacuum;
 
@@ -16,21 +17,21 @@ import org.lance.spark.core.store.maintenance.Vacuum;
  * @param retention versions older than this are deleted, unless the options give a version or a
  *     time
  */
-record VacuumTable(Duration retention, StatementOptions options) implements Statement {
+record VacuumTable(Duration retention, NamedOptions options) implements Statement {
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
   private static final String BEFORE_VERSION = "before_version";
   private static final String BEFORE_TIME = "before_timestamp_millis";
   private static final String UNVERIFIED = "delete_unverified";
   private static final String ERROR_IF_TAGGED = "error_if_tagged_old_versions";
 
-  static VacuumTable with(StatementOptions options) {
+  static VacuumTable with(NamedOptions options) {
     return new VacuumTable(DEFAULT_RETENTION, options);
   }
 
   static VacuumTable retaining(String hours) {
     return new VacuumTable(
         Duration.ofHours(Options.integer("RETAIN", hours, 0, 1_000_000)),
-        new StatementOptions(Map.of()));
+        new NamedOptions(Map.of()));
   }
 
   @Override

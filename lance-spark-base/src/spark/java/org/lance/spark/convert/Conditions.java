@@ -13,6 +13,8 @@ import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
@@ -68,6 +70,18 @@ public final class Conditions {
     return values.size() == internal.size()
         ? Condition.in(column, Domain.of(values))
         : Condition.TRUE;
+  }
+
+  /** Returns a condition that is true for each array that has one of some internal values. */
+  public static Condition hasAnyOf(ColumnPath column, DataType type, List<Object> internal) {
+    List<Condition> tests =
+        internal.stream()
+            .flatMap(value -> SparkValues.toCore(value, type).stream())
+            .<Condition>map(value -> new Condition.HasElement(column, value))
+            .toList();
+    // Lance and Spark agree on which of these are equal, whatever the stored type.
+    boolean isComparable = type instanceof IntegralType || type.equals(DataTypes.StringType);
+    return isComparable && tests.size() == internal.size() ? Condition.or(tests) : Condition.TRUE;
   }
 
   private Translation ifExpressible(Translation translation) {

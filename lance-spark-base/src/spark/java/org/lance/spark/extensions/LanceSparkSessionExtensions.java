@@ -8,9 +8,11 @@ import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.command.LanceParser;
 import org.lance.spark.config.Installation;
 import org.lance.spark.join.rule.NearestJoinRules;
+import org.lance.spark.lookup.LookupRules;
 import org.lance.spark.read.KeepJoinFilters;
 import org.lance.spark.read.KeepSplitsStable;
 import org.lance.spark.read.UnpadCharFilters;
+import org.lance.spark.search.SearchRules;
 import org.lance.spark.write.UnpadDeleteTarget;
 import org.lance.spark.write.UntagMergeInserts;
 import scala.runtime.AbstractFunction1;
@@ -33,6 +35,8 @@ public final class LanceSparkSessionExtensions
     extensions.injectPreCBORule(session -> new KeepJoinFilters());
     extensions.injectPreCBORule(session -> new KeepSplitsStable());
     NearestJoinRules.injectWithFunction(extensions);
+    SearchRules.inject(extensions);
+    LookupRules.inject(extensions);
     return BoxedUnit.UNIT;
   }
 

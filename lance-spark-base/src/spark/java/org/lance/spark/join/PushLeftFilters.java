@@ -3,8 +3,6 @@ package org.lance.spark.join;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.OuterReference;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -43,7 +41,7 @@ public final class PushLeftFilters extends Rule<LogicalPlan> {
     List<LogicalPlan> children = Scala.toJava(filter.child().children());
     LogicalPlan left = children.get(0);
     Map<Boolean, List<Expression>> movable =
-        conjuncts(filter.condition())
+        Selection.conjuncts(filter.condition())
             .collect(
                 Collectors.partitioningBy(
                     conjunct ->
@@ -58,11 +56,5 @@ public final class PushLeftFilters extends Rule<LogicalPlan> {
     return Selection.filtered(
         filter.child().withNewChildren(Scala.list(children)),
         movable.getOrDefault(false, List.of()));
-  }
-
-  private static Stream<Expression> conjuncts(Expression condition) {
-    return condition instanceof And and
-        ? Stream.concat(conjuncts(and.left()), conjuncts(and.right()))
-        : Stream.of(condition);
   }
 }

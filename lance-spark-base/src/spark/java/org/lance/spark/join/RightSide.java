@@ -7,9 +7,6 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.EliminateSubqueryAliases;
-import org.apache.spark.sql.catalyst.analysis.EliminateView;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -25,6 +22,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.LanceTableHandle;
+import org.lance.spark.catalyst.MatchFunction;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.catalyst.Selection;
@@ -50,8 +48,7 @@ public sealed interface RightSide {
       implements RightSide {
     /** Rewrites an expression over the right side's output as one over the table's columns. */
     public Expression overStored(Expression expression) {
-      return expression.transformUp(
-          Scala.rewrite(part -> part instanceof Attribute column ? expressionOf(column) : part));
+      return Selection.below(columns, expression);
     }
 
     /**
@@ -68,14 +65,6 @@ public sealed interface RightSide {
               : source;
       return stored.stream().filter(uncast::semanticEquals).map(Attribute::name).findFirst();
     }
-
-    private Expression expressionOf(Attribute column) {
-      return columns.stream()
-          .filter(each -> each.exprId().equals(column.exprId()))
-          .findFirst()
-          .map(named -> named instanceof Alias alias ? alias.child() : (Expression) named)
-          .orElse(column);
-    }
   }
 
   record Unsearchable(String reason) implements RightSide {}
@@ -86,7 +75,7 @@ public sealed interface RightSide {
    * @param pushDown optimizes a plan as far as Spark's scan pushdown
    */
   static RightSide of(SparkSession spark, LogicalPlan plan, UnaryOperator<LogicalPlan> pushDown) {
-    Selection given = Selection.of(EliminateView.apply(EliminateSubqueryAliases.apply(plan)));
+    Selection given = Selection.ofAnalyzed(plan);
     Optional<LanceTableHandle> table = LanceTableHandle.of(given.source());
     boolean sparkCanFilter =
         table.isPresent() && given.filters().stream().allMatch(RightSide::runsAlone);
@@ -116,7 +105,7 @@ public sealed interface RightSide {
     }
     if (!pushed.columns().stream().allMatch(column -> isSelfContained((Expression) column))) {
       return new Unsearchable(
-          "a column of the right side is random, or needs a subquery or Python");
+          "a column of the right side is random, or needs a subquery, Python or a text index");
     }
     PlannedScan rows = scan.planned().get();
     List<Expression> bySpark =
@@ -136,11 +125,15 @@ public sealed interface RightSide {
 
   /**
    * Whether the join's operator can evaluate an expression by itself, any number of times: it must
-   * be deterministic, with no subquery or Python UDF.
+   * be deterministic, with no subquery, Python UDF or text match.
    */
   static boolean isSelfContained(Expression expression) {
     return expression.deterministic()
-        && !expression.exists(part -> part instanceof PlanExpression || part instanceof PythonUDF);
+        && !expression.exists(
+            part ->
+                part instanceof PlanExpression
+                    || part instanceof PythonUDF
+                    || MatchFunction.of(part).isPresent());
   }
 
   /** Whether a filter gives the same rows in a query of its own. */

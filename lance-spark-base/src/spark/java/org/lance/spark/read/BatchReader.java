@@ -13,38 +13,37 @@ import org.lance.spark.core.store.table.Snapshot;
 /** Reads a split's rows as batches that are views of Lance's own memory. */
 final class BatchReader extends SplitReader {
   private final Projection projection;
+  private final MatchColumns matches;
   private final ScanSpec spec;
   private final List<FragmentSlices> slices;
   private final Pushdown pushdown;
   private long rowsLeft;
+  private MatchColumns.@Nullable Found found;
   private @Nullable SliceReader scan;
 
-  BatchReader(
-      Snapshot snapshot,
-      Projection projection,
-      ScanSpec spec,
-      List<FragmentSlices> slices,
-      Pushdown pushdown) {
+  BatchReader(Snapshot snapshot, ReaderFactory plan, ScanSpec spec, List<FragmentSlices> slices) {
     super(snapshot);
-    this.projection = projection;
+    this.projection = plan.projection();
+    this.matches = plan.matches();
     this.spec = spec;
     this.slices = slices;
-    this.pushdown = pushdown;
+    this.pushdown = plan.pushdown();
     this.rowsLeft = pushdown instanceof Pushdown.Limit first ? first.limit() : Long.MAX_VALUE;
   }
 
   @Override
   Optional<ColumnarBatch> nextBatch() {
-    if (scan == null) {
+    if (found == null || scan == null) {
+      found = matches.new Found(snapshot, slices);
       scan =
           pushdown instanceof Pushdown.TopN top
               ? new TopRows(top, projection.schema(), snapshot).read(spec, slices)
-              : new SliceReader(snapshot, spec, slices);
+              : found.read(spec);
     }
     if (rowsLeft == 0 || !scan.next()) {
       return Optional.empty();
     }
-    ColumnarBatch batch = projection.view(snapshot, scan.batch());
+    ColumnarBatch batch = found.addTo(projection.view(snapshot, scan.batch()), scan.batch());
     batch.setNumRows((int) Math.min(rowsLeft, batch.numRows()));
     rowsLeft -= batch.numRows();
     return Optional.of(batch);

@@ -19,6 +19,7 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.types.DataTypes;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.catalyst.Selection;
 
 /**
  * Lets a filtered Lance table prune the table that it is joined to. Spark plans a runtime filter
@@ -90,8 +91,6 @@ public final class KeepJoinFilters extends Rule<LogicalPlan> {
 
   /** Whether a condition has a term other than IS NOT NULL, which Spark adds to every join key. */
   private static boolean isSelective(Expression condition) {
-    return condition instanceof And and
-        ? isSelective(and.right()) || isSelective(and.left())
-        : !(condition instanceof IsNotNull);
+    return !Selection.conjuncts(condition).allMatch(IsNotNull.class::isInstance);
   }
 }

@@ -68,7 +68,7 @@ final class LanceScan
   public StructType readSchema() {
     return pushdown() instanceof Pushdown.Count count
         ? count.schema()
-        : plan.reader().projection().schema();
+        : plan.reader().matches().after(plan.reader().projection().schema());
   }
 
   @Override

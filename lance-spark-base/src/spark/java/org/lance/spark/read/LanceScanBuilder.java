@@ -46,6 +46,7 @@ public final class LanceScanBuilder
   private final TablePin pin;
   private final ReadOptions options;
   private PushedFilter filter = PushedFilter.none(List.of());
+  private Lookups lookups = Lookups.NONE;
   private StructType columns;
   private Pushdown pushdown = Pushdown.ALL;
 
@@ -58,6 +59,11 @@ public final class LanceScanBuilder
     this.table = table;
     this.options = options;
     this.columns = table.schema();
+  }
+
+  LanceScanBuilder with(Lookups asked) {
+    lookups = asked;
+    return this;
   }
 
   @Override
@@ -125,6 +131,7 @@ public final class LanceScanBuilder
     }
     return pushdown.equals(Pushdown.ALL)
         && options.pushesTopN()
+        && lookups.matches().isEmpty()
         && limit > 0
         && limit <= MAX_TOP_ROWS
         && onSnapshot(Snapshot::hasReliableRowCounts)
@@ -149,7 +156,8 @@ public final class LanceScanBuilder
     return onSnapshot(
         snapshot ->
             new LanceScan(
-                new ScanPlanner(table, snapshot, options).plan(columns, filter, pushdown)));
+                new ScanPlanner(table, snapshot, options)
+                    .plan(columns, filter, lookups, pushdown)));
   }
 
   private boolean accept(Pushdown pushed) {

@@ -7,11 +7,17 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.lance.spark.convert.read.Projection;
 import org.lance.spark.core.store.scan.ScanSpec;
+import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableRef;
 
 /** Opens a reader for a split, on an executor. */
-record ReaderFactory(TableRef snapshot, Projection projection, ScanSpec spec, Pushdown pushdown)
+record ReaderFactory(
+    TableRef snapshot,
+    Projection projection,
+    MatchColumns matches,
+    ScanSpec spec,
+    Pushdown pushdown)
     implements PartitionReaderFactory {
   @Override
   public boolean supportColumnarReads(InputPartition split) {
@@ -22,11 +28,12 @@ record ReaderFactory(TableRef snapshot, Projection projection, ScanSpec spec, Pu
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     Split split = (Split) partition;
     ScanSpec filtered = spec.withFilter(spec.filter().and(split.runtimeFilter()));
-    Snapshot table = snapshot.open();
+    // A session keeps a text index loaded for the next task.
+    Snapshot table = matches.queries().isEmpty() ? snapshot.open() : Caches.SESSIONS.open(snapshot);
     return new GuardedReader(
         pushdown instanceof Pushdown.Count count
             ? new CountReader(table, filtered.filter(), split.slices(), count)
-            : new BatchReader(table, projection, filtered, split.slices(), pushdown));
+            : new BatchReader(table, this, filtered, split.slices()));
   }
 
   @Override

@@ -49,6 +49,7 @@ record ScanPlan(
         + rows.snapshot().version()
         + ", filter: "
         + rows.filter().describe()
+        + reader.matches().describe()
         + reader.pushdown().describe()
         + ", planned: "
         + rows.slices().describe()

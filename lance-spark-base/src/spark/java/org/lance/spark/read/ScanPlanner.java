@@ -52,9 +52,14 @@ final class ScanPlanner {
     this.zones = new SnapshotZones(snapshot);
   }
 
-  ScanPlan plan(StructType wanted, PushedFilter pushed, Pushdown pushdown) {
-    Condition condition = pushed.condition();
-    StructType schema = pushdown instanceof Pushdown.Count ? new StructType() : wanted;
+  ScanPlan plan(StructType wanted, PushedFilter pushed, Lookups lookups, Pushdown pushdown) {
+    Condition condition =
+        options.pushesFilters() && options.usesScalarIndexes()
+            ? lookups.narrow(pushed.condition(), snapshot)
+            : pushed.condition();
+    StructType read = pushdown instanceof Pushdown.Count ? new StructType() : wanted;
+    MatchColumns matches = MatchColumns.of(snapshot, lookups.matches(), read, pushed.remaining());
+    StructType schema = matches.without(read);
     List<String> filtered =
         condition.leaves().map(leaf -> leaf.column().root()).distinct().toList();
     List<String> columns = List.of(schema.fieldNames());
@@ -70,11 +75,21 @@ final class ScanPlanner {
     Set<ColumnPath> mapped = zones.mappedColumns();
     return new ScanPlan(
         new PlannedScan(snapshot.ref(), filter, slices),
-        new ReaderFactory(snapshot.ref(), projection, spec, pushdown),
+        new ReaderFactory(
+            snapshot.ref(),
+            projection,
+            matches,
+            matches.queries().isEmpty() ? spec : spec.withRowIds(),
+            pushdown),
         partitioning(columns, slices),
         SQLConf.get().v2BucketingEnabled(),
         keyLimit,
-        splitPlanner(filtered, filter, pushdown),
+        splitPlanner(
+            splitWidth(filtered, pushdown),
+            // Every piece of a fragment would search all of it.
+            matches.required().isEmpty()
+                ? SliceReader.splitCost(snapshot, filter)
+                : SplitPlanner.SplitCost.NEVER),
         width,
         Settings.SLICES.get() && pushdown.equals(Pushdown.ALL)
             ? columns.stream().filter(column -> mapped.contains(ColumnPath.of(column))).toList()
@@ -95,12 +110,12 @@ final class ScanPlanner {
         : SlicePlan.unpruned(zones.fragments(), Settings.SLICES.key() + " is false");
   }
 
-  private SplitPlanner splitPlanner(List<String> filtered, RowFilter filter, Pushdown pushdown) {
+  private static SplitPlanner splitPlanner(long rowBytes, SplitPlanner.SplitCost cost) {
     return new SplitPlanner(
-        splitWidth(filtered, pushdown),
+        rowBytes,
         SparkSession.active().sparkContext().defaultParallelism(),
         Math.max(1, SQLConf.get().filesMaxPartitionBytes()),
-        SliceReader.splitCost(snapshot, filter));
+        cost);
   }
 
   /**

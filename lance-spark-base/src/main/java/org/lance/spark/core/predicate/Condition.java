@@ -51,6 +51,9 @@ public sealed interface Condition extends Serializable {
    */
   record Contains(ColumnPath column, String text, boolean atEnd, boolean negated) implements Leaf {}
 
+  /** The arrays that have an element. */
+  record HasElement(ColumnPath column, Value element) implements Leaf {}
+
   static Condition in(ColumnPath column, Domain domain) {
     if (domain.equals(Domain.NOTHING)) {
       return FALSE;

@@ -3,7 +3,6 @@ package org.lance.spark.join.match;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -14,7 +13,6 @@ import org.lance.spark.core.knn.collect.Neighbours;
 import org.lance.spark.core.knn.plan.MemoryBudget;
 import org.lance.spark.core.knn.score.Counter;
 import org.lance.spark.core.knn.score.Counters;
-import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.scan.FetchPlan;
 import org.lance.spark.core.store.scan.FetchedRows;
@@ -64,24 +62,24 @@ public final class MatchFetcher implements AutoCloseable {
             task.table().snapshot(),
             task.table().slices(),
             columns,
-            budget,
+            budget.taskBytes(),
             task.context().counters());
     task.closeAtEnd(fetcher::close);
     return fetcher;
   }
 
-  private MatchFetcher(
+  public MatchFetcher(
       Snapshot table,
       List<FragmentSlices> slices,
       List<Attribute> columns,
-      MemoryBudget budget,
+      long maxBytes,
       Counters counters) {
     this.table = table;
     this.slices = slices;
     this.rowsInSlices = slices.stream().mapToLong(FragmentSlices::estimatedLiveRows).sum();
     this.columns = Projection.of(DataTypeUtils.fromAttributes(Scala.list(columns)), table);
     this.held = new HeldRows(table, this.columns);
-    this.maxBytes = budget.taskBytes();
+    this.maxBytes = maxBytes;
     long rowBytes = RowWidth.of(table, this.columns.storedColumns());
     this.usualMatches = Math.max(1, maxBytes / (COPIES * rowBytes + BYTES_PER_ID));
     this.matches = usualMatches;
@@ -125,12 +123,8 @@ public final class MatchFetcher implements AutoCloseable {
    */
   private void scan() {
     ScanSpec all =
-        new ScanSpec(
-            Stream.concat(columns.paths().stream(), Stream.of(ColumnPath.of(Columns.ROW_ID)))
-                .distinct()
-                .toList(),
-            RowFilter.NONE,
-            RowWidth.batchRows(MAX_SCANNED_ROW_BYTES));
+        new ScanSpec(columns.paths(), RowFilter.NONE, RowWidth.batchRows(MAX_SCANNED_ROW_BYTES))
+            .withRowIds();
     try (SliceReader reader = new SliceReader(table, all, slices)) {
       while (reader.next()) {
         long[] ids = Longs.of(reader.batch().getVector(Columns.ROW_ID));

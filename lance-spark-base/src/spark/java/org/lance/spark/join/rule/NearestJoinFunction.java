@@ -17,16 +17,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.lance.spark.catalyst.Aliases;
 import org.lance.spark.catalyst.FunctionArguments;
-import org.lance.spark.catalyst.LanceTableHandle;
+import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.catalyst.Selection;
 import org.lance.spark.config.Options;
-import org.lance.spark.core.knn.plan.SearchParameters;
 import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.Ranking;
 import org.lance.spark.join.JoinColumns;
@@ -90,7 +88,7 @@ final class NearestJoinFunction {
         new FunctionArguments(NAME, given, List.of("left", "right"), NAMED);
     JoinRequest request = requestOf(arguments);
     LogicalPlan left = withNewIds(arguments.table("left"));
-    LogicalPlan right = withNewIds(uncached(arguments.table("right")));
+    LogicalPlan right = withNewIds(Relations.uncached(arguments.table("right")));
     if (left.isStreaming() || right.isStreaming()) {
       throw new IllegalArgumentException(
           NAME + " takes batch tables. For a stream, call it in foreachBatch.");
@@ -133,7 +131,7 @@ final class NearestJoinFunction {
   private static JoinRequest requestOf(FunctionArguments arguments) {
     Optional<Strategy> strategy =
         arguments.get("strategy", (name, text) -> Options.choice(name, text, Strategy.class));
-    boolean exact = arguments.get("exact", Options::flag).orElse(false);
+    boolean exact = arguments.flag("exact", false);
     if (exact && strategy.orElse(Strategy.EXACT) != Strategy.EXACT) {
       throw new IllegalArgumentException(
           NAME + " was given both exact => true and another strategy. Leave one out.");
@@ -148,19 +146,9 @@ final class NearestJoinFunction {
         arguments.get("within", Options::number).stream()
             .mapToDouble(JoinRequest::checkedWithin)
             .findAny(),
-        arguments.get("left_outer", Options::flag).orElse(false),
+        arguments.flag("left_outer", false),
         exact ? Optional.of(Strategy.EXACT) : strategy,
-        new SearchParameters(
-            Strategy.AUTO,
-            arguments.get("nprobes", Options::positiveInt).orElse(0),
-            arguments.get("refine_factor", Options::positiveInt).orElse(0),
-            arguments
-                .get(
-                    "ef",
-                    (name, text) ->
-                        (int) Options.integer(name, text, 1, SearchParameters.MAX_CANDIDATES))
-                .orElse(0),
-            arguments.get("target_recall", Options::recall).orElse(0.0)));
+        arguments.searchParameters());
   }
 
   private static Attribute vector(JoinColumns columns, FunctionArguments arguments) {
@@ -195,18 +183,5 @@ final class NearestJoinFunction {
                 .map(column -> Aliases.named(column, column.name()))
                 .toList()),
         side);
-  }
-
-  /**
-   * Adds columns to each Lance table, so that Spark does not put its cached rows, which have no
-   * index, in its place.
-   */
-  private static LogicalPlan uncached(LogicalPlan side) {
-    if (LanceTableHandle.of(side).isPresent()) {
-      return new Project(
-          Scala.<NamedExpression>list(Scala.toJava(side.output())),
-          ((DataSourceV2Relation) side).withMetadataColumns());
-    }
-    return side.mapChildren(NearestJoinFunction::uncached);
   }
 }

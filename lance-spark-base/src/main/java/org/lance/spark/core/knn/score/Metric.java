@@ -100,6 +100,15 @@ public enum Metric implements ScoreFunction {
     return Math.nextDown(-((double) score + Math.nextDown(score)) / 2);
   }
 
+  /** Returns a key's distance as Lance counts it: squared for L2, or 1 minus a similarity. */
+  public float lanceDistanceOf(double key) {
+    return (float) (this == L2 ? 2 * key : 1 + key);
+  }
+
+  public double keyOfLanceDistance(float distance) {
+    return this == L2 ? distance / 2.0 : distance - 1.0;
+  }
+
   public float scoreOf(double key) {
     double ordered = this == L2 ? key : -key;
     if (ordered == Double.POSITIVE_INFINITY) {

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.lance.index.Index;
 import org.lance.spark.core.store.ivf.Training;
+import org.lance.spark.core.zone.FragmentInfo;
 
 /** A serializable copy of a segment's metadata. Lance's {@link Index} is not serializable. */
 final class BuiltSegment implements Serializable {
@@ -19,11 +20,26 @@ final class BuiltSegment implements Serializable {
   private final int formatVersion;
 
   BuiltSegment(Index built) {
-    this.uuid = built.uuid();
-    this.fields = List.copyOf(built.fields());
-    this.fragments = List.copyOf(built.fragments().orElseThrow());
-    this.details = built.indexDetails().orElseThrow();
-    this.formatVersion = built.indexVersion();
+    this(
+        built.uuid(),
+        built.fragments().orElseThrow(),
+        built.fields(),
+        built.indexDetails().orElseThrow(),
+        built.indexVersion());
+  }
+
+  private BuiltSegment(
+      UUID uuid, List<Integer> fragments, List<Integer> fields, byte[] details, int formatVersion) {
+    this.uuid = uuid;
+    this.fragments = List.copyOf(fragments);
+    this.fields = List.copyOf(fields);
+    this.details = details;
+    this.formatVersion = formatVersion;
+  }
+
+  BuiltSegment covering(List<FragmentInfo> all) {
+    return new BuiltSegment(
+        uuid, all.stream().map(FragmentInfo::id).toList(), fields, details, formatVersion);
   }
 
   Index describe(String name, long builtOn, Optional<Training> training) {

@@ -15,17 +15,30 @@ import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.zone.FragmentInfo;
 
 /**
- * Builds an index. Tasks each build a segment where Lance allows it. Otherwise one task builds a
- * vector index, and the driver any other. After any of these calls, the only valid use of the
- * snapshot is to close it.
+ * Builds an index. Tasks each build a segment, or a part of a text index, where Lance allows it.
+ * Otherwise one task builds a vector index, and the driver any other. After any of these calls, the
+ * only valid use of the snapshot is to close it.
  */
 public final class IndexBuild {
+  /** Indexing this many short documents takes about a second. */
+  private static final long MIN_DOCUMENTS_PER_TASK = 100_000;
+
   private final TaskRunner runner;
   private final long minRowsPerTask;
+  private final int maxSegments;
 
   public IndexBuild(TaskRunner runner, long minRowsPerTask) {
+    this(runner, minRowsPerTask, Integer.MAX_VALUE);
+  }
+
+  private IndexBuild(TaskRunner runner, long minRowsPerTask, int maxSegments) {
     this.runner = runner;
     this.minRowsPerTask = minRowsPerTask;
+    this.maxSegments = maxSegments;
+  }
+
+  public IndexBuild withMaxSegments(int segments) {
+    return new IndexBuild(runner, minRowsPerTask, segments);
   }
 
   /** Builds and commits the index. A vector index is trained first. */
@@ -65,18 +78,31 @@ public final class IndexBuild {
   private SegmentPlanner planner(IndexRequest request, Snapshot table) {
     long needed =
         request.isVector() ? request.vectorSettings(table).minSegmentRows(table.countRows()) : 0;
-    return new SegmentPlanner(runner.parallelism(), Math.max(minRowsPerTask, needed));
+    return new SegmentPlanner(
+        Math.min(maxSegments, runner.parallelism()), Math.max(minRowsPerTask, needed));
   }
 
   private TableRef trainAndBuild(
       IndexRequest request, Snapshot table, List<List<FragmentInfo>> groups) {
-    if (!request.isVector() && (groups.size() < 2 || !request.buildsInSegments(table))) {
+    boolean isText = request.parameters() instanceof IndexParameters.Text;
+    boolean needsTasks =
+        isText
+            ? table.canListFragments() && !table.fragments().isEmpty()
+            : request.isVector() || (groups.size() > 1 && request.buildsInSegments(table));
+    if (!needsTasks) {
       return request.buildAndCommit(table, null);
     }
     NewerFeatures.requireWritable(table);
     requireFreeName(request, table);
     FileChecks.requireReadable(table, fragment -> true);
     long rows = table.countRows();
+    if (isText) {
+      long tasks = rows / Math.min(minRowsPerTask, MIN_DOCUMENTS_PER_TASK);
+      return new TextBuild(runner, table, request)
+          .run(
+              SegmentPlanner.divide(
+                  table.fragments(), Math.max(1, Math.min(tasks, runner.parallelism()))));
+    }
     VectorModel model =
         request.takesModel(table)
             ? new ModelTrainer(table, request).train(runner, planner(request, table).tasksFor(rows))

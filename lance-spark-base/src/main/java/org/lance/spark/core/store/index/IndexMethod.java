@@ -8,6 +8,12 @@ public enum IndexMethod {
   ZONEMAP(IndexType.ZONEMAP),
   BTREE(IndexType.BTREE),
   BITMAP(IndexType.BITMAP),
+  LABEL_LIST(IndexType.LABEL_LIST),
+  NGRAM(IndexType.NGRAM),
+  BLOOMFILTER(IndexType.BLOOM_FILTER),
+  FTS(IndexType.INVERTED),
+  /** Another name for {@link #FTS}. */
+  INVERTED(IndexType.INVERTED),
   IVF_FLAT(IndexType.IVF_FLAT),
   IVF_PQ(IndexType.IVF_PQ),
   IVF_SQ(IndexType.IVF_SQ),

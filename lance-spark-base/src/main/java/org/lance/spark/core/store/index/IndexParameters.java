@@ -1,6 +1,8 @@
 package org.lance.spark.core.store.index;
 
 import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.knn.score.Metric;
 
@@ -24,10 +26,63 @@ public sealed interface IndexParameters extends Serializable {
     }
   }
 
-  record Bitmap() implements IndexParameters {
+  /** A method that takes no parameters. */
+  record Plain(IndexMethod method) implements IndexParameters {}
+
+  /** A filter for each {@code items} rows, with this probability of a false match. */
+  record BloomFilter(int items, double probability) implements IndexParameters {
+    public static final BloomFilter DEFAULT = new BloomFilter(8192, 0.00057);
+
     @Override
     public IndexMethod method() {
-      return IndexMethod.BITMAP;
+      return IndexMethod.BLOOMFILTER;
+    }
+  }
+
+  /**
+   * How a text index turns text into words.
+   *
+   * @param settings by Lance's names. Another program's index may have more than are named here
+   */
+  record Text(Map<String, Object> settings) implements IndexParameters {
+    public static final String TOKENIZER = "base_tokenizer";
+    public static final String LOWER_CASE = "lower_case";
+    public static final String ASCII_FOLDING = "ascii_folding";
+    public static final String WITH_POSITION = "with_position";
+
+    /** The tokenizers that lance-core has. */
+    public enum Tokenizer {
+      SIMPLE,
+      WHITESPACE,
+      RAW,
+      NGRAM
+    }
+
+    public Text {
+      settings = Map.copyOf(settings);
+    }
+
+    @Override
+    public IndexMethod method() {
+      return IndexMethod.FTS;
+    }
+
+    public boolean isOn(String flag) {
+      return Boolean.TRUE.equals(settings.get(flag));
+    }
+
+    public Tokenizer tokenizer() {
+      String name = String.valueOf(settings.get(TOKENIZER));
+      return Arrays.stream(Tokenizer.values())
+          .filter(known -> known.name().equalsIgnoreCase(name))
+          .findAny()
+          .orElseThrow(
+              () ->
+                  new UnsupportedOperationException(
+                      "Spark's Lance library lacks the tokenizer "
+                          + name
+                          + ". Use the program that built the text index, or replace the index"
+                          + " with CREATE INDEX."));
     }
   }
 

@@ -14,6 +14,7 @@ import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.ivf.CentroidFit;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFileSummary;
+import org.lance.spark.core.store.scan.StaleEntries;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
@@ -65,8 +66,8 @@ public record IndexRefresh(IndexBuild builder) {
     return refreshEach(table, (snapshot, index) -> true);
   }
 
-  public TableRef runZonemaps(TableRef table) {
-    return refreshEach(table, (snapshot, index) -> index.get(0).isZonemap());
+  public TableRef runZoned(TableRef table) {
+    return refreshEach(table, (snapshot, index) -> index.get(0).isZoned());
   }
 
   /** Builds each of the indexes again in one segment, if the connector can build it. */
@@ -181,8 +182,14 @@ public record IndexRefresh(IndexBuild builder) {
                         .noneMatch(segment.fragments()::contains));
   }
 
-  /** Lance does not find the files of an inherited vector index. */
+  /**
+   * Lance does not find the files of an inherited vector index. It extends a text index in one
+   * thread, no faster than it builds one, and fails to read the positions in a large one.
+   */
   private static boolean lanceCanExtend(Snapshot table, List<IndexSegment> index) {
+    if (index.get(0).isText()) {
+      return StoredRequests.of(table, index).isEmpty();
+    }
     if (!index.get(0).isVector()) {
       return !isEmptyAndNested(table, index);
     }

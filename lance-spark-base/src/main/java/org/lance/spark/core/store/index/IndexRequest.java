@@ -4,23 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
 import java.util.List;
-import java.util.function.Function;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import org.lance.index.Index;
 import org.lance.index.IndexOptions;
 import org.lance.index.IndexParams;
-import org.lance.index.scalar.BTreeIndexParams;
-import org.lance.index.scalar.BitmapIndexParams;
-import org.lance.index.scalar.ScalarIndexParams;
-import org.lance.index.scalar.ZoneMapIndexParams;
 import org.lance.index.vector.VectorIndexParams;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.LanceCommit;
-import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
-import org.lance.spark.core.store.schema.StoredType;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.zone.FragmentInfo;
@@ -35,6 +27,17 @@ public record IndexRequest(String name, ColumnPath column, IndexParameters param
               + name
               + "'. Use letters, digits and underscores, and do not start with __lance.");
     }
+  }
+
+  /** Commits an index that covers no rows yet. */
+  public TableRef commitEmpty(Snapshot table) {
+    if (isVector()) {
+      throw new IllegalArgumentException(
+          "A vector index cannot start empty, since it needs rows to train its centroids. Leave"
+              + " out train.");
+    }
+    IndexOptions index = toLance(table).train(false).build();
+    return LanceCommit.run(table, action(), dataset -> dataset.createIndex(index));
   }
 
   /** Builds the index in this JVM and commits it. See {@link LanceCommit}. */
@@ -76,55 +79,40 @@ public record IndexRequest(String name, ColumnPath column, IndexParameters param
 
   /** Checks the request, and returns it in Lance's form. Lance trains what no model gives it. */
   IndexOptions forTable(Snapshot table, @Nullable VectorModel model) {
-    return toLance(table, settings -> settings.forTable(table, model)).build();
+    return (isVector() ? toLance(vectorSettings(table).forTable(table, model)) : toLance(table))
+        .build();
   }
 
   /** Like {@link #forTable}. A vector index needs its model. */
   IndexOptions forSegment(
       Snapshot table, List<FragmentInfo> fragments, @Nullable VectorModel model) {
-    return toLance(
-            table,
-            settings ->
-                settings.forSegment(requireNonNull(model), SegmentPlanner.rowsOf(fragments)))
+    return (isVector()
+            ? toLance(
+                vectorSettings(table)
+                    .forSegment(requireNonNull(model), SegmentPlanner.rowsOf(fragments)))
+            : toLance(table))
         .withFragmentIds(fragments.stream().map(FragmentInfo::id).toList())
         .build();
   }
 
-  private IndexOptions.Builder toLance(
-      Snapshot table, Function<VectorIndexSettings, VectorIndexParams> vectorParams) {
-    IndexParams.Builder params = IndexParams.builder();
-    if (isVector()) {
-      params.setVectorIndexParams(vectorParams.apply(vectorSettings(table)));
-    } else {
-      params.setScalarIndexParams(scalarParams(Columns.find(table.schema(), column).orElseThrow()));
-    }
+  /** Checks a request for any index but a vector index, and returns it in Lance's form. */
+  IndexOptions.Builder toLance(Snapshot table) {
+    return toLance(
+        IndexParams.builder().setScalarIndexParams(ScalarSettings.of(table, column, parameters)));
+  }
+
+  private IndexOptions.Builder toLance(VectorIndexParams vector) {
+    return toLance(IndexParams.builder().setVectorIndexParams(vector));
+  }
+
+  private IndexOptions.Builder toLance(IndexParams.Builder params) {
     return IndexOptions.builder(
             List.of(LanceNames.inIndexCall(column)), parameters.method().type, params.build())
         .withIndexName(name)
         .replace(true);
   }
 
-  private String action() {
+  String action() {
     return "build the index " + name + " on";
-  }
-
-  private ScalarIndexParams scalarParams(Field field) {
-    if (StoredType.of(field).isEmpty()) {
-      throw new IllegalArgumentException(
-          "A "
-              + parameters.method().label()
-              + " index needs a column of numbers, strings, bytes, booleans, dates or timestamps,"
-              + " but "
-              + column
-              + " is "
-              + (Columns.isBlob(field) ? "a blob" : field.getType())
-              + ".");
-    }
-    if (parameters instanceof IndexParameters.Zonemap zonemap) {
-      return ZoneMapIndexParams.builder().rowsPerZone(zonemap.rowsPerZone()).build();
-    }
-    return parameters instanceof IndexParameters.BTree btree
-        ? BTreeIndexParams.builder().zoneSize(btree.rowsPerPage()).build()
-        : BitmapIndexParams.builder().build();
   }
 }

@@ -1,6 +1,5 @@
 package org.lance.spark.core.store.index;
 
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -19,7 +18,6 @@ import org.lance.index.vector.IvfBuildParams;
 import org.lance.index.vector.VectorTrainer;
 import org.lance.spark.core.store.commit.TaskRunner;
 import org.lance.spark.core.store.ivf.Quantizer;
-import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.Snapshot;
 
 /**
@@ -67,15 +65,12 @@ final class ModelTrainer {
               .toList();
       return new VectorModel(
           centroids, settings.sharedCodes() == 0 ? List.of() : codebook(forCodebook, centroids));
-    } catch (IOException e) {
-      throw Failures.classify(action(), table.location(), e);
     }
   }
 
   /** Fills the samples with distinct vectors, and estimates how many rows have a vector. */
   private long sample(
-      TaskRunner runner, int tasks, ScratchVectors forCentroids, ScratchVectors forCodebook)
-      throws IOException {
+      TaskRunner runner, int tasks, ScratchVectors forCentroids, ScratchVectors forCodebook) {
     long rows = table.countRows();
     long lists = settings.lists(rows);
     int codebookVectors = settings.sharedCodes() * VectorIndexSettings.VECTORS_PER_CODE;
@@ -145,8 +140,7 @@ final class ModelTrainer {
    * Takes the codebook from an index of the sample. Lance's own trainer of codebooks fits the
    * vectors, though the codes stand for their differences from the centroids.
    */
-  private List<float[]> codebook(ScratchVectors sample, List<float[]> centroids)
-      throws IOException {
+  private List<float[]> codebook(ScratchVectors sample, List<float[]> centroids) {
     // Lance needs a vector for each code. With fewer, the centroids serve to fill the sample.
     if (sample.size() < settings.sharedCodes()) {
       sample.add(Collections.nCopies(settings.sharedCodes(), centroids.get(0)));
@@ -158,18 +152,13 @@ final class ModelTrainer {
                 IndexParams.builder().setVectorIndexParams(settings.forCodebook(centroids)).build())
             .build();
     UUID segment = inLance(sample, dataset -> dataset.createIndex(index)).uuid();
-    return Quantizer.read(sample.location(), segment, false).orElseThrow().codebook();
+    return Quantizer.read(sample.table.location(), segment, false).orElseThrow().codebook();
   }
 
   private <T> T inLance(ScratchVectors sample, Function<Dataset, T> call) {
-    return Failures.attempt(
-        action(),
-        table.location(),
-        () -> {
-          try (Dataset dataset = sample.open()) {
-            return call.apply(dataset);
-          }
-        });
+    try (Snapshot scratch = sample.table.open()) {
+      return scratch.call(action(), call);
+    }
   }
 
   private String action() {

@@ -70,7 +70,7 @@ record SegmentPlanner(int cores, long minRowsPerTask) {
   }
 
   /** Divides the fragments into consecutive groups of about equal rows. */
-  private static List<List<FragmentInfo>> divide(List<FragmentInfo> fragments, long tasks) {
+  static List<List<FragmentInfo>> divide(List<FragmentInfo> fragments, long tasks) {
     long rows = Math.max(1, rowsOf(fragments));
     Map<Long, List<FragmentInfo>> groups = new TreeMap<>();
     long before = 0;

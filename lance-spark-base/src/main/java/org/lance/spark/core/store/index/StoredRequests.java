@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +23,22 @@ import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Manifest;
+import org.lance.spark.core.store.table.MetadataCache;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.TableId;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.util.JsonUtils;
 
 /** Works out the request that would build an existing index again. */
-final class StoredRequests {
+public final class StoredRequests {
+  private record TextKey(TableId table, UUID segment)
+      implements MetadataCache.Key<IndexParameters.Text> {
+    @Override
+    public long bytesOf(IndexParameters.Text text) {
+      return 4L * text.settings().toString().length();
+    }
+  }
+
   private StoredRequests() {}
 
   /** Returns nothing for a kind of index that the connector does not build. */
@@ -40,9 +54,37 @@ final class StoredRequests {
           ((Number) statistic(table, index, "rows_per_zone")).intValue());
     }
     if (index.is(IndexType.BTREE)) {
-      return new IndexParameters.BTree(pageRowsOf(table, index));
+      return new IndexParameters.BTree(
+          Integer.parseInt(
+              metadataOf(table, index, "page_lookup.lance").getOrDefault("batch_size", "4096")));
     }
-    return index.is(IndexType.BITMAP) ? new IndexParameters.Bitmap() : null;
+    if (index.is(IndexType.BLOOM_FILTER)) {
+      return new IndexParameters.BloomFilter(
+          ((Number) statistic(table, index, "number_of_items")).intValue(),
+          ((Number) statistic(table, index, "probability")).doubleValue());
+    }
+    if (index.isText()) {
+      return Columns.find(table.schema(), index.columns().get(0))
+          .filter(ScalarSettings::holdsText)
+          .map(column -> text(table, index))
+          .orElse(null);
+    }
+    return Stream.of(IndexMethod.BITMAP, IndexMethod.LABEL_LIST, IndexMethod.NGRAM)
+        .filter(method -> index.is(method.type))
+        .findAny()
+        .map(IndexParameters.Plain::new)
+        .orElse(null);
+  }
+
+  public static IndexParameters.Text text(Snapshot table, IndexSegment index) {
+    return table.cached(
+        new TextKey(table.id().table(), index.uuid()),
+        () -> {
+          Map<String, Object> settings =
+              JsonUtils.fromJson(metadataOf(table, index, "metadata.lance").get("params"));
+          settings.values().removeIf(Objects::isNull);
+          return new IndexParameters.Text(settings);
+        });
   }
 
   private static @Nullable IndexParameters vector(Snapshot table, List<IndexSegment> index) {
@@ -76,15 +118,14 @@ final class StoredRequests {
         codes.efConstruction());
   }
 
-  private static int pageRowsOf(Snapshot table, IndexSegment btree) {
-    TableLocation home = Manifest.homeOf(table, btree.base());
+  private static Map<String, String> metadataOf(Snapshot table, IndexSegment index, String file) {
+    TableLocation home = Manifest.homeOf(table, index.base());
     return Failures.attempt(
-        "read the index " + btree.name() + " of",
+        "read the index " + index.name() + " of",
         table.location(),
         () -> {
-          try (LanceFileReader pages = home.openFile(btree.pathOf("page_lookup.lance"))) {
-            return Integer.parseInt(
-                pages.schema().getCustomMetadata().getOrDefault("batch_size", "4096"));
+          try (LanceFileReader reader = home.openFile(index.pathOf(file))) {
+            return reader.schema().getCustomMetadata();
           }
         });
   }

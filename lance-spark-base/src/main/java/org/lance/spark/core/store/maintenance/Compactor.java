@@ -28,10 +28,10 @@ import org.lance.spark.core.store.commit.TaskRunner;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.index.Indexes;
-import org.lance.spark.core.store.index.StaleEntries;
 import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.scan.RowSizes;
 import org.lance.spark.core.store.scan.RowWidth;
+import org.lance.spark.core.store.scan.StaleEntries;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
 import org.lance.spark.core.store.table.IndexSegment;
@@ -265,14 +265,17 @@ public final class Compactor {
   }
 
   /**
-   * A remap scrambles RQ codes, and records an inherited index's new files as still inherited. It
-   * moves stale entries along with their rows, after which nothing could tell that they are stale.
+   * A remap scrambles RQ codes, fails on the positions in a text index, and records an inherited
+   * index's new files as still inherited. It moves stale entries along with their rows, after which
+   * nothing could tell that they are stale.
    */
   private static boolean isHarmedByRemap(Snapshot table, List<IndexSegment> index) {
     return index.stream()
             .anyMatch(
                 segment ->
-                    segment.base().isPresent() || ListFileSummary.of(table, segment).hasRqCodes())
+                    segment.base().isPresent()
+                        || segment.isText()
+                        || ListFileSummary.of(table, segment).hasRqCodes())
         || (!index.get(0).isZonemap() && StaleEntries.mayExist(table, index));
   }
 

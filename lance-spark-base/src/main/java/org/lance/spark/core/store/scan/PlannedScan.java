@@ -19,6 +19,11 @@ public record PlannedScan(TableRef snapshot, RowFilter filter, SlicePlan slices)
     Optional<PlannedScan> planned();
   }
 
+  public static PlannedScan ofAll(TableRef table) {
+    return new PlannedScan(
+        table, RowFilter.NONE, SlicePlan.unpruned(table.read(Snapshot::fragments), "no filter"));
+  }
+
   /** Counts the rows, but stops evaluating the filter once there are enough. */
   public long countUpTo(long enough) {
     if (filter.isNone() || slices.estimatedLiveRows() < enough) {

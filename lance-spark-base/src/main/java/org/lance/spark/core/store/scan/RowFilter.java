@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -11,6 +12,7 @@ import org.lance.index.IndexType;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.store.page.PageSeams;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.table.IndexSegment;
@@ -37,6 +39,9 @@ public record RowFilter(String text, boolean useIndexes, List<ColumnPath> column
 
   private static final int MAX_SHOWN = 500;
 
+  /** An ngram index finds no row for a text that has none of the trigrams that it keeps. */
+  private static final Pattern HAS_TRIGRAM = Pattern.compile("(?=.*?\\p{Alnum}{3})\\p{Print}*");
+
   /** Creates a filter that needs no stored column but those that the scan returns. */
   public RowFilter(String text, boolean useIndexes) {
     this(text, useIndexes, List.of());
@@ -57,6 +62,13 @@ public record RowFilter(String text, boolean useIndexes, List<ColumnPath> column
   public static RowFilter ofIds(LongStream rowIds) {
     String ids = rowIds.mapToObj(Long::toString).collect(joining(","));
     return new RowFilter(ids.isEmpty() ? "false" : Columns.ROW_ID + " IN (" + ids + ")", false);
+  }
+
+  /** Whether it reads an array or a map. Lance can fail to; see {@link PageSeams}. */
+  public boolean readsLists(Snapshot snapshot) {
+    return columns.stream()
+        .flatMap(column -> Columns.find(snapshot.schema(), column).stream())
+        .anyMatch(Columns::containsList);
   }
 
   public boolean isNone() {
@@ -94,19 +106,34 @@ public record RowFilter(String text, boolean useIndexes, List<ColumnPath> column
     if (segments.size() > MAX_SEGMENTS || snapshot.fieldPaths().isEmpty()) {
       return false;
     }
-    // Btree and bitmap indexes return wrong rows for NaNs. They and ngram indexes also return wrong
-    // rows for substring matches.
+    return segments.stream().allMatch(index -> isCorrectFor(leaf, index, snapshot));
+  }
+
+  /** Whether an index gives a leaf's rows, or is of a kind that Lance does not ask for them. */
+  private static boolean isCorrectFor(Condition.Leaf leaf, IndexSegment index, Snapshot snapshot) {
+    if (index.isZonemap()) {
+      return new SnapshotZones(snapshot).isSafeForLance(leaf.column());
+    }
+    // Btrees, bitmaps and Bloom filters return wrong rows for NaNs, and the first two for
+    // substrings.
     boolean isNonFloatComparison =
         leaf instanceof Condition.In
-            && Columns.find(snapshot.schema(), column)
+            && Columns.find(snapshot.schema(), leaf.column())
                 .filter(field -> field.getType() instanceof ArrowType.FloatingPoint)
                 .isEmpty();
-    return segments.stream()
-        .allMatch(
-            index ->
-                index.isZonemap()
-                    ? new SnapshotZones(snapshot).isSafeForLance(column)
-                    : isNonFloatComparison
-                        && (index.is(IndexType.BTREE) || index.is(IndexType.BITMAP)));
+    if (index.is(IndexType.BTREE) || index.is(IndexType.BITMAP)) {
+      return isNonFloatComparison;
+    }
+    if (snapshot.awaitsRemap(index)) {
+      return false;
+    }
+    if (index.is(IndexType.BLOOM_FILTER)) {
+      // It holds row addresses, which Lance takes for row ids.
+      return isNonFloatComparison && !snapshot.hasStableRowIds();
+    }
+    if (index.is(IndexType.NGRAM) && leaf instanceof Condition.Contains contains) {
+      return !contains.negated() && HAS_TRIGRAM.matcher(contains.text()).matches();
+    }
+    return index.is(IndexType.NGRAM) || index.isLabelList() || index.isText();
   }
 }

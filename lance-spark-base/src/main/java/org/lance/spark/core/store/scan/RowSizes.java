@@ -108,12 +108,16 @@ public final class RowSizes {
 
   /** Returns the ids of the fragments that have seams, which Lance cannot read by itself. */
   public static Set<Integer> fragmentsWithSeams(Snapshot snapshot) {
-    List<ColumnPath> lists =
+    return fragmentsWithSeams(
+        snapshot,
         snapshot.schema().getFields().stream()
             .filter(Columns::containsList)
             .map(field -> ColumnPath.of(field.getName()))
-            .toList();
-    return of(snapshot, snapshot.fragments().stream().map(FragmentInfo::id).toList(), lists)
+            .toList());
+  }
+
+  public static Set<Integer> fragmentsWithSeams(Snapshot snapshot, List<ColumnPath> columns) {
+    return of(snapshot, snapshot.fragments().stream().map(FragmentInfo::id).toList(), columns)
         .entrySet()
         .stream()
         .filter(fragment -> fragment.getValue().hasSeams())

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -87,5 +88,15 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
                 hasListOfStructs(child)
                     || (child.getChildren().size() > 1
                         && !(field.getType() instanceof ArrowType.Struct)));
+  }
+
+  /** Returns this scan with the row ids too. */
+  public ScanSpec withRowIds() {
+    return new ScanSpec(
+        Stream.concat(columns.stream(), Stream.of(ColumnPath.of(Columns.ROW_ID)))
+            .distinct()
+            .toList(),
+        filter,
+        batchRows);
   }
 }

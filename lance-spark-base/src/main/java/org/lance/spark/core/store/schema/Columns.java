@@ -63,6 +63,13 @@ public final class Columns {
     return "lance.json".equals(field.getMetadata().get(EXTENSION));
   }
 
+  /** Whether a field holds plain strings. */
+  public static boolean isString(Field field) {
+    return (field.getType() instanceof ArrowType.Utf8
+            || field.getType() instanceof ArrowType.LargeUtf8)
+        && StoredType.of(field).isPresent();
+  }
+
   public static boolean isList(Field field) {
     return switch (field.getType().getTypeID()) {
       case List, LargeList, Map -> true;

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.spark.core.predicate.ColumnPath;
@@ -111,6 +112,9 @@ public final class FilterText {
       return INEXPRESSIBLE;
     }
     String column = LanceNames.inFilter(path);
+    if (condition instanceof Condition.HasElement has) {
+      return hasElement(column, field.get().getChildren().get(0), has.element());
+    }
     Optional<StoredType> type = StoredType.of(field.get());
     if (condition instanceof Condition.Contains contains) {
       String call =
@@ -128,6 +132,22 @@ public final class FilterText {
       return Term.of(column + (domain.hasNull() ? " IS NULL" : " IS NOT NULL"));
     }
     return type.map(stored -> membership(column, stored, domain)).orElse(INEXPRESSIBLE);
+  }
+
+  private static Term hasElement(String column, Field elements, Value element) {
+    Optional<String> literal =
+        StoredType.of(elements)
+            // Lance refuses a number outside the stored type's range.
+            .filter(type -> !type.stored(Domain.of(List.of(element))).ranges().isEmpty())
+            .map(type -> type.literal(element, false));
+    // Lance uses a label list only for a literal of the elements' own type.
+    String typed =
+        elements.getType() instanceof ArrowType.Int type
+            ? "arrow_cast(%s, '" + (type.getIsSigned() ? "Int" : "UInt") + type.getBitWidth() + "')"
+            : "%s";
+    return literal
+        .map(text -> Term.of("array_has(" + column + ", " + typed.formatted(text) + ")"))
+        .orElse(INEXPRESSIBLE);
   }
 
   private static Term membership(String column, StoredType type, Domain domain) {

@@ -119,6 +119,19 @@ public record IndexSegment(
     return is(IndexType.ZONEMAP);
   }
 
+  public boolean isLabelList() {
+    return is(IndexType.LABEL_LIST);
+  }
+
+  public boolean isText() {
+    return is(IndexType.INVERTED);
+  }
+
+  /** Whether the segment describes ranges of rows, which a compaction does not carry over. */
+  public boolean isZoned() {
+    return isZonemap() || is(IndexType.BLOOM_FILTER);
+  }
+
   public boolean isVector() {
     return type != null && type.getValue() >= IndexType.VECTOR.getValue();
   }

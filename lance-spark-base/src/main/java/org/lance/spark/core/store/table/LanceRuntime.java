@@ -27,6 +27,9 @@ public final class LanceRuntime {
     if (PLATFORM_PROBLEM.isEmpty()) {
       DispatcherThread.prepare();
       setUnlessSet("LANCE_LOG", "off");
+      // A text index is written through a queue. Its two ends share a pool that may have only one
+      // thread, so they wait for each other for ever if the queue fills.
+      setUnlessSet("LANCE_FTS_WRITE_QUEUE_SIZE", Integer.toString(1 << 17));
     }
   }
 

@@ -128,6 +128,43 @@ public record NearestPlan(
         whyExact);
   }
 
+  /** Returns the plan for some of the slices. */
+  public NearestPlan in(List<FragmentSlices> some) {
+    return new NearestPlan(
+        snapshot,
+        column,
+        filter,
+        chosen,
+        slices.narrowedTo(some),
+        splitCost,
+        rowBytes,
+        dimension,
+        request,
+        index,
+        whyExact);
+  }
+
+  /** Returns the plan for the rows that the index covers, or fails if there is no index. */
+  public NearestPlan ofIndexedRows() {
+    if (index == null) {
+      throw new IllegalArgumentException(
+          "fast_search reads only an index, but "
+              + whyExact
+              + ". Leave it out, or run CREATE INDEX.");
+    }
+    Set<FragmentSlices> unindexed = Set.copyOf(unindexedSlices());
+    if (unindexed.isEmpty()) {
+      return this;
+    }
+    // Lance's own search would read the other rows too.
+    return in(slices.slices().stream().filter(each -> !unindexed.contains(each)).toList())
+        .with(
+            request
+                .parameters()
+                .withStrategy(
+                    index.shape().allows(Strategy.BATCHED) ? Strategy.BATCHED : Strategy.EXACT));
+  }
+
   /** Returns the plan for some of the qualifying rows, which lie in the given slices. */
   NearestPlan among(ChosenRows rows, List<FragmentSlices> holding) {
     return new NearestPlan(

@@ -7,11 +7,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.lance.spark.core.knn.collect.Limit;
 import org.lance.spark.core.store.index.ForeignIndexes;
-import org.lance.spark.core.store.index.StaleEntries;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.scan.RowFilter;
-import org.lance.spark.core.store.schema.Columns;
+import org.lance.spark.core.store.scan.StaleEntries;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
 
@@ -44,10 +43,7 @@ final class ProbeLimits {
     if (table.hasStableRowIds() && StaleEntries.mayExist(table, index)) {
       return Optional.of("Lance would find updated rows by their old vectors; run OPTIMIZE INDEX");
     }
-    // See PageSeams.
-    if (filter.columns().stream()
-        .flatMap(column -> Columns.find(table.schema(), column).stream())
-        .anyMatch(Columns::containsList)) {
+    if (filter.readsLists(table)) {
       return Optional.of("Lance can fail to read the arrays or maps in the filter");
     }
     // Lance cannot be told which of a column's indexes to search.

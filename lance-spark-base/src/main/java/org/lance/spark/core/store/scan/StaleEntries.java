@@ -1,11 +1,9 @@
-package org.lance.spark.core.store.index;
+package org.lance.spark.core.store.scan;
 
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.lance.spark.core.slice.FragmentSlices;
-import org.lance.spark.core.store.scan.RowFilter;
-import org.lance.spark.core.store.scan.SliceReader;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.MetadataCache;
 import org.lance.spark.core.store.table.Snapshot;

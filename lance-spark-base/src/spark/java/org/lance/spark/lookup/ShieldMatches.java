@@ -1,0 +1,97 @@
+package org.lance.spark.lookup;
+
+import static java.util.stream.Collectors.toCollection;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Concat;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.StringType;
+import org.lance.spark.catalyst.LanceTableHandle;
+import org.lance.spark.catalyst.Relations;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.catalyst.Selection;
+import scala.runtime.BoxedUnit;
+
+/** Keeps Spark from parting a {@link MatchFunction} from its table before it is looked up. */
+final class ShieldMatches extends Rule<LogicalPlan> {
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    List<LogicalPlan> nodes = new ArrayList<>();
+    plan.foreachWithSubqueries(
+        node -> {
+          nodes.add(node);
+          return BoxedUnit.UNIT;
+        });
+    Set<String> matched =
+        nodes.stream()
+            .flatMap(LookUpMatches::callsIn)
+            .flatMap(ShieldMatches::namesIn)
+            .collect(toCollection(HashSet::new));
+    if (matched.isEmpty()) {
+      return plan;
+    }
+    addOtherNames(matched, nodes);
+    return plan.transformUpWithSubqueries(Scala.rewrite(node -> shield(node, matched)));
+  }
+
+  private static LogicalPlan shield(LogicalPlan node, Set<String> matched) {
+    if (LanceTableHandle.of(node).isPresent()) {
+      return Scala.toJava(node.output()).stream()
+              .flatMap(ShieldMatches::namesIn)
+              .anyMatch(matched::contains)
+          ? Relations.uncached(node)
+          : node;
+    }
+    // From a = b Spark infers that a match of a holds for b, which has another index or none.
+    return node.transformExpressionsUp(
+        Scala.rewrite(
+            part ->
+                part instanceof EqualTo equal
+                        && equal.left() instanceof Attribute
+                        && equal.right() instanceof Attribute
+                        && (equal.left().dataType() instanceof StringType
+                            || equal.left().dataType() instanceof ArrayType)
+                        && namesIn(equal).anyMatch(matched::contains)
+                    ? new EqualTo(equal.left(), new Concat(Scala.listOf(equal.right())))
+                    : part));
+  }
+
+  /**
+   * Adds the names that the columns have before and after a renaming. A name too many is harmless.
+   */
+  private static void addOtherNames(Set<String> names, List<LogicalPlan> nodes) {
+    List<List<String>> synonyms =
+        nodes.stream()
+            .flatMap(node -> Scala.toJava(node.expressions()).stream())
+            .filter(
+                each -> each instanceof Alias alias && Selection.pathOf(alias.child()).isPresent())
+            .map(
+                alias ->
+                    Stream.concat(namesIn(alias), namesIn(((Alias) alias).toAttribute())).toList())
+            .toList();
+    for (int known = 0; known < names.size(); ) {
+      known = names.size();
+      synonyms.stream()
+          .filter(same -> !Collections.disjoint(same, names))
+          .toList()
+          .forEach(names::addAll);
+    }
+  }
+
+  private static Stream<String> namesIn(Expression expression) {
+    return Scala.toJava(expression.references()).stream()
+        .map(column -> column.name().toLowerCase(Locale.ROOT));
+  }
+}
