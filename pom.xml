@@ -24,6 +24,7 @@
     <module>lance-spark-3.5_2.12</module>
     <module>lance-spark-4.0_2.13</module>
     <module>lance-spark-tools</module>
+    <module>lance-spark-python</module>
   </modules>
 
   <properties>
@@ -32,6 +33,7 @@
     <maven.compiler.source>17</maven.compiler.source>
     <maven.compiler.target>17</maven.compiler.target>
     <warnings.fail>true</warnings.fail>
+    <skipTests>false</skipTests>
     <lance.version>7.0.0</lance.version>
     <!-- The newest that links against Spark 3.5's Arrow 12 and has a linux-aarch64 library. -->
     <arrow-c-data.version>15.0.2</arrow-c-data.version>

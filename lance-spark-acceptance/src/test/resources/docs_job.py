@@ -22,10 +22,8 @@ for page in map(pathlib.Path, sys.argv[1:]):
         sys.exit(f"{page.name} has no Python example.")
     for code, shown in examples:
         with contextlib.redirect_stdout(io.StringIO()) as output:
-            exec(code, names)  # noqa: S102
+            exec(code, names)
         printed = output.getvalue()
         if printed.strip() != shown.strip():
-            sys.exit(
-                f"In {page.name},\n{code}prints\n{printed}but the page shows\n{shown}"
-            )
+            sys.exit(f"In {page.name},\n{code}prints\n{printed}but the page shows\n{shown}")
     print(f"{page.name} prints what it shows")

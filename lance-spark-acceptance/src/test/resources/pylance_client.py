@@ -1,4 +1,5 @@
 """Plays another client of the tables in the working folder."""
+
 import sys
 
 import lance

@@ -1,4 +1,5 @@
 """Touches the connector in each way, and prints how that ends."""
+
 from pyspark.sql import SparkSession
 
 spark = SparkSession.builder.getOrCreate()
@@ -7,8 +8,10 @@ for attempt in (
     lambda: spark.read.format("lance").load("t.lance"),
     lambda: spark.range(1).write.format("lance").save("t.lance"),
     lambda: spark.sql("SHOW TABLES IN lance"),
-    lambda: spark.newSession()._jvm.org.lance.spark.extensions.LanceSparkSessionExtensions().apply(
-        spark._jvm.org.apache.spark.sql.SparkSessionExtensions()
+    lambda: (
+        spark.newSession()
+        ._jvm.org.lance.spark.extensions.LanceSparkSessionExtensions()
+        .apply(spark._jvm.org.apache.spark.sql.SparkSessionExtensions())
     ),
 ):
     try:

@@ -5,6 +5,8 @@ and the recall to reach. It tries the index's settings, and prints one line for 
 reaches the recall: its probes (or efSearch), its refine factor, its recall and its seconds.
 """
 
+from __future__ import annotations
+
 import bisect
 import pathlib
 import statistics
@@ -18,7 +20,7 @@ REFINE_FACTORS = (2, 3, 4, 6, 10, 16)
 MAX_BREADTH = 128
 
 
-def load(folder, length, factory):
+def load(folder: str, length: int, factory: str) -> faiss.Index:
     """Builds the index, unless an earlier run has."""
     file = pathlib.Path(folder, f"{factory}.faiss")
     if not file.exists():
@@ -30,14 +32,14 @@ def load(folder, length, factory):
     return faiss.read_index(str(file))
 
 
-def main(folder, length, k, factory, wanted_recall):
+def main(folder: str, length: int, k: int, factory: str, wanted_recall: float) -> None:
     faiss.omp_set_num_threads(2)
     queries = np.fromfile(f"{folder}/queries.f32", dtype=">f4").reshape(-1, length).astype("f4")
     truth = np.fromfile(f"{folder}/truth.i32", dtype=">i4").reshape(-1, k)
     index = load(folder, length, factory)
     refines = factory.endswith("RFlat")
 
-    def search(breadth, factor):
+    def search(breadth: int, factor: int) -> tuple[float, float]:
         if factory != "Flat":
             name = "efSearch" if factory.startswith("HNSW") else "nprobe"
             faiss.ParameterSpace().set_index_parameter(index, name, breadth)
@@ -48,10 +50,10 @@ def main(folder, length, k, factory, wanted_recall):
         seconds = time.perf_counter() - start
         return (found[:, :, None] == truth[:, None, :]).any(axis=2).mean(), seconds
 
-    def fewest(factor):
+    def fewest(factor: int) -> tuple[int, int, float, float]:
         """Returns the line for the least breadth that reaches the recall, or for the greatest."""
 
-        def recall_at(breadth):
+        def recall_at(breadth: int) -> float:
             return search(breadth, factor)[0]
 
         breadths = range(1, 1 if factory == "Flat" else MAX_BREADTH)

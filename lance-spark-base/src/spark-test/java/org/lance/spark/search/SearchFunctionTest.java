@@ -22,8 +22,8 @@ class SearchFunctionTest extends SparkSuite {
 
   private static String range(int from, int to) {
     return ("SELECT int(id) AS id, array(concat('t', id %% 3)) AS tags, concat('doc', repeat('"
-                + " rare', IF(id %% 1000 = 2, id DIV 1000 + 1, 0))) AS body, array(float(id), 0F)"
-                + " AS vector FROM range(%d, %d, 1, 3)")
+            + " rare', IF(id %% 1000 = 2, id DIV 1000 + 1, 0))) AS body, array(float(id), 0F)"
+            + " AS vector FROM range(%d, %d, 1, 3)")
         .formatted(from, to);
   }
 

@@ -2,7 +2,6 @@ package org.lance.spark.lookup;
 
 import static java.util.stream.Collectors.toCollection;
 
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -22,18 +21,13 @@ import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.catalyst.Selection;
-import scala.runtime.BoxedUnit;
 
 /** Keeps Spark from parting a {@link MatchFunction} from its table before it is looked up. */
 final class ShieldMatches extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    List<LogicalPlan> nodes = new ArrayList<>();
-    plan.foreachWithSubqueries(
-        node -> {
-          nodes.add(node);
-          return BoxedUnit.UNIT;
-        });
+    List<LogicalPlan> nodes =
+        Scala.toJava(plan.collectWithSubqueries(Scala.<LogicalPlan>rewrite(node -> node)));
     Set<String> matched =
         nodes.stream()
             .flatMap(LookUpMatches::callsIn)

@@ -25,6 +25,7 @@ public final class Bench {
   public static void main(String[] arguments) {
     Map<String, Map<String, Runnable>> benchmarks = new LinkedHashMap<>();
     benchmarks.put("knn", KnnBench.parts());
+    benchmarks.put("search", SearchBench.parts());
     benchmarks.put("scan", ScanBench.parts());
     benchmarks.put("join", JoinBench.parts());
     benchmarks.put("write", WriteBench.parts());
