@@ -83,6 +83,10 @@
           <argLine>${test.jvm} ${test.compiler}</argLine>
           <forkCount>${test.forks}</forkCount>
           <includes><include>${included.tests}</include></includes>
+          <systemPropertyVariables>
+            <lance.test.repository>${settings.localRepository}</lance.test.repository>
+            <lance.test.version>${project.version}</lance.test.version>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>

@@ -23,10 +23,10 @@ def named(frame: DataFrame) -> Iterator[str]:
         frame.createTempView(view)
         yield view
         return
-    # The view is global, as foreachBatch has a session of its own. It is of a copy, as dropping it
+    # The view is global, as foreachBatch has a session of its own. It has a filter, as dropping it
     # would otherwise uncache the DataFrame.
     spark = frame.sparkSession
-    frame.select("*").createGlobalTempView(view)
+    frame.where("true").createGlobalTempView(view)
     try:
         yield f"{quoted(str(spark.conf.get('spark.sql.globalTempDatabase')))}.{view}"
     finally:

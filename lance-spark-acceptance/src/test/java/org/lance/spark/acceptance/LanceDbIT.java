@@ -3,6 +3,7 @@ package org.lance.spark.acceptance;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.nio.file.Path;
@@ -20,6 +21,8 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,8 +45,29 @@ class LanceDbIT extends SparkSuite {
   private static final int QUERIES = 20;
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** {@code cat} has a bitmap index, {@code n} a btree, {@code z} a zonemap. */
+  private static final String COLUMNS =
+      "id INT, cat STRING, n INT, z INT, v ARRAY<FLOAT>, body STRING, tags ARRAY<STRING>, name"
+          + " STRING, code INT";
+
+  /** Each column but the id has an index of another kind. The last four follow from {@code n}. */
   record Item(int id, String cat, int n, int z, List<Float> v) {
+    @JsonAnyGetter
+    Map<String, Object> derived() {
+      Map<String, Object> columns = new LinkedHashMap<>();
+      columns.put("body", "common w" + n % 50 + " x" + n % 7);
+      columns.put("tags", List.of("t" + n % 20, "all"));
+      columns.put("name", "name" + n);
+      columns.put("code", n % 500);
+      return columns;
+    }
+
+    Row toRow() {
+      return RowFactory.create(
+          Stream.concat(Stream.of(id, cat, n, z, v), derived().values().stream())
+              .map(value -> value instanceof List<?> list ? list.toArray() : value)
+              .toArray());
+    }
+
     String text() {
       return "[" + id + "," + cat + "," + n + "," + z + "," + v.get(0).intValue() + "]";
     }
@@ -85,13 +109,25 @@ class LanceDbIT extends SparkSuite {
 
   private void createTable(boolean stableRowIds) {
     run(
-        "CREATE TABLE t (id INT, cat STRING, n INT, z INT, v ARRAY<FLOAT>) TBLPROPERTIES"
+        "CREATE TABLE t ("
+            + COLUMNS
+            + ") TBLPROPERTIES"
             + " ('v.arrow.fixed-size-list.size' = '%d', 'enable_stable_row_ids' = '%s')",
-        DIMENSION, stableRowIds);
+        DIMENSION,
+        stableRowIds);
     run("INSERT INTO t SELECT * FROM " + viewOf(put(IntStream.range(0, 5000))));
     run("ALTER TABLE t CREATE INDEX by_cat USING bitmap (cat)");
     run("ALTER TABLE t CREATE INDEX by_n USING btree (n)");
     run("ALTER TABLE t CREATE INDEX by_z USING zonemap (z) WITH (rows_per_zone = 256)");
+    run("ALTER TABLE t CREATE INDEX by_body USING fts (body) WITH (with_position = true)");
+    run("ALTER TABLE t CREATE INDEX by_tags USING label_list (tags)");
+    run("ALTER TABLE t CREATE INDEX by_name USING ngram (name)");
+    // With stable row ids it would keep OPTIMIZE from doing anything.
+    if (!stableRowIds) {
+      run(
+          "ALTER TABLE t CREATE INDEX by_code USING bloomfilter (code) WITH (number_of_items ="
+              + " 256)");
+    }
     createVectorIndex();
   }
 
@@ -118,7 +154,9 @@ class LanceDbIT extends SparkSuite {
       case "update" -> {
         int value = random.nextInt(nextId);
         change.put("where", update(value));
-        change.put("values", Map.of("cat", "new", "n", value, "z", value));
+        Map<String, Object> values = new Item(0, "new", value, value, List.of()).derived();
+        values.putAll(Map.of("cat", "new", "n", value, "z", value));
+        change.put("values", values);
       }
       case "index" -> change.putAll(theirIndex());
       default -> {}
@@ -128,11 +166,17 @@ class LanceDbIT extends SparkSuite {
     return change;
   }
 
-  /** LanceDB builds neither a zonemap nor an IVF_SQ index. */
+  /** LanceDB builds no zonemap, ngram index, Bloom filter or IVF_SQ index. */
   private Map<String, Object> theirIndex() {
     List<List<String>> choices =
-        List.of(List.of("v", vectorIndex), List.of("cat", "bitmap"), List.of("n", "btree"));
-    List<String> index = choices.get(random.nextInt(vectorIndex.equals("ivf_sq") ? 1 : 0, 3));
+        List.of(
+            List.of("v", vectorIndex),
+            List.of("cat", "bitmap"),
+            List.of("n", "btree"),
+            List.of("body", "fts"),
+            List.of("tags", "label_list"));
+    List<String> index =
+        choices.get(random.nextInt(vectorIndex.equals("ivf_sq") ? 1 : 0, choices.size()));
     return Map.of(
         "name",
         "by_" + index.get(0),
@@ -155,9 +199,21 @@ class LanceDbIT extends SparkSuite {
       case "delete" -> run("DELETE FROM t WHERE " + delete());
       case "update" -> {
         int value = random.nextInt(nextId);
-        run("UPDATE t SET cat = 'new', n = %d, z = %1$d WHERE %s", value, update(value));
+        Map<String, Object> derived = new Item(0, "new", value, value, List.of()).derived();
+        run(
+            "UPDATE t SET cat = 'new', n = %d, z = %1$d, body = '%s', tags = array('t%d', 'all'),"
+                + " name = '%s', code = %s WHERE %s",
+            value,
+            derived.get("body"),
+            value % 20,
+            derived.get("name"),
+            derived.get("code"),
+            update(value));
       }
-      case "index" -> List.of("by_cat", "by_n", "by_z", "by_v").forEach(this::optimizeIndex);
+      case "index" ->
+          sql("SHOW INDEXES FROM t")
+              .collectAsList()
+              .forEach(index -> optimizeIndex(index.getString(0)));
       default -> run("OPTIMIZE t");
     }
   }
@@ -224,6 +280,11 @@ class LanceDbIT extends SparkSuite {
     filters.put("n < " + from, item -> item.n < from);
     filters.put(
         "z >= " + from + " AND z < " + (from + 900), item -> item.z >= from && item.z < from + 900);
+    filters.put("lance_match(body, 'w7')", item -> item.n % 50 == 7);
+    filters.put("lance_match_phrase(body, 'w8 x1')", item -> item.n % 350 == 8);
+    filters.put("array_contains(tags, 't3')", item -> item.n % 20 == 3);
+    filters.put("contains(name, 'me12')", item -> Integer.toString(item.n).startsWith("12"));
+    filters.put("code = 77", item -> item.n % 500 == 77);
     List<Item> queries =
         new ArrayList<>(recent.subList(Math.max(0, recent.size() - QUERIES / 2), recent.size()));
     queries.removeIf(item -> !model.containsKey(item.id) || !model.get(item.id).v.equals(item.v));
@@ -234,6 +295,9 @@ class LanceDbIT extends SparkSuite {
     readings.put("LanceDB", lanceDb(change, filters.keySet(), queries));
     readings.put("Spark, batched", spark("batched", filters.keySet(), queries));
     readings.put("Spark, probe", spark("probe", filters.keySet(), queries));
+    assertThat(rows("SELECT id FROM SEARCH('t', 'w7', 10000)"))
+        .as("SEARCH after %s", history)
+        .isEqualTo(rows("SELECT id FROM t WHERE n % 50 = 7"));
     readings.forEach(
         (reader, reading) -> compare(reader + " after " + history, reading, filters, queries));
   }
@@ -308,11 +372,7 @@ class LanceDbIT extends SparkSuite {
 
   private String viewOf(List<Item> items) {
     spark
-        .createDataFrame(
-            items.stream()
-                .map(item -> RowFactory.create(item.id, item.cat, item.n, item.z, item.v.toArray()))
-                .toList(),
-            StructType.fromDDL("id INT, cat STRING, n INT, z INT, v ARRAY<FLOAT>"))
+        .createDataFrame(items.stream().map(Item::toRow).toList(), StructType.fromDDL(COLUMNS))
         .createOrReplaceTempView("items");
     return "items";
   }

@@ -139,4 +139,19 @@ class ObjectStoreIT extends S3Suite {
     assertThat(failure).hasMessageContainingAll("t.lance", "403");
     assertThat(Throwables.getStackTrace(failure)).doesNotContain("mistyped-secret");
   }
+
+  @Test
+  void aTextSearchOfIndexedAndNewRows() {
+    set("spark.lance.index.minRowsPerTask", 1000);
+    String rows = "SELECT id, concat('word w', id %% 1000) AS body FROM range(%d, %d, 1, 2)";
+    sql("CREATE TABLE t AS " + rows, 0, 3000);
+    sql("ALTER TABLE t CREATE INDEX i USING fts (body) WITH (with_position = true)");
+    sql("INSERT INTO t " + rows, 3000, 4000);
+    List<String> expected = List.of("[1007]", "[2007]", "[3007]", "[7]");
+    assertThat(rows("SELECT id FROM t WHERE lance_match_phrase(body, 'word w7')"))
+        .isEqualTo(expected);
+    List<String> scored = rows("SELECT id, _score FROM SEARCH('t', 'w7')");
+    sql("ALTER TABLE t OPTIMIZE INDEX i");
+    assertThat(scored).hasSize(4).isEqualTo(rows("SELECT id, _score FROM SEARCH('t', 'w7')"));
+  }
 }

@@ -2,8 +2,11 @@ package org.lance.spark.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import org.lance.spark.testing.Child;
 
 /** The programs that {@code .ci/acceptance} installs from conda-forge. */
 final class Programs {
@@ -24,5 +27,14 @@ final class Programs {
       assertThat(tries).as("waiting for %s", what).isLessThan(1200);
       Thread.sleep(100);
     }
+  }
+
+  /** The environment in which the programs of a PySpark installation find its Python, and Java. */
+  static Map<String, String> environmentOf(Path bin) {
+    return Map.of(
+        "PATH",
+        bin + File.pathSeparator + System.getenv("PATH"),
+        "JAVA_HOME",
+        Child.JAVA_HOME.toString());
   }
 }

@@ -2,6 +2,7 @@ package org.lance.spark.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import java.io.File;
 import java.io.IOException;
@@ -9,9 +10,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,7 +27,11 @@ class PySparkIT {
   private static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
   private static final Path QUICK_START = PROJECT.resolve("docs/quick-start.md");
 
+  private static final Path PACKAGE = PROJECT.resolve("lance-spark-python");
+
   @TempDir Path folder;
+  private final Map<String, String> environment =
+      new HashMap<>(Map.of("PYTHONDONTWRITEBYTECODE", "1"));
 
   private static Path bundle(String module) throws IOException {
     try (Stream<Path> files = Files.list(PROJECT.resolve(module).resolve("target"))) {
@@ -34,23 +42,44 @@ class PySparkIT {
     }
   }
 
-  /** Runs a program of a PySpark installation, with the bundle where the quick start expects it. */
+  /** Runs a program of a PySpark installation, which finds the bundle and the installed package. */
   private String run(String spark, String module, String program, List<?> arguments)
       throws Exception {
     Path bin = Programs.home("pyspark-" + spark).resolve("bin");
     List<Object> command = new ArrayList<>(List.of(bin.resolve(program)));
     command.addAll(arguments);
-    return new Child(
+    environment.putAll(Programs.environmentOf(bin));
+    environment.put("LANCE_SPARK_JAR", bundle(module).toString());
+    environment.put("PYTHONPATH", folder.resolve("installed").toString());
+    return new Child(folder, environment, command).finish();
+  }
+
+  /** Installs the package outside the project, from a copy of it: as a wheel, or by a git URL. */
+  private void install(String spark, String source) throws Exception {
+    Path copy = folder.resolve("repository");
+    FileUtils.copyDirectory(
+        PACKAGE.toFile(),
+        copy.resolve(PACKAGE.getFileName()).toFile(),
+        file -> !file.getName().equals("target"));
+    String pip =
+        "python -m pip -q --disable-pip-version-check %s --no-index --no-build-isolation"
+            + " --no-cache-dir ";
+    String script =
+        source.equals("wheel")
+            ? pip.formatted("wheel")
+                + "-w wheels repository/lance-spark-python; "
+                + pip.formatted("install")
+                + "--target installed wheels/*.whl"
+            : "(cd repository; git init -q; git add .; git -c user.name=test -c"
+                  + " user.email=test@localhost commit -qm all); "
+                + pip.formatted("install")
+                + "--target installed git+file://$PWD/repository#subdirectory=lance-spark-python";
+    new Child(
             folder,
-            Map.of(
-                "PATH",
-                bin + File.pathSeparator + System.getenv("PATH"),
-                "JAVA_HOME",
-                Child.JAVA_HOME.toString(),
-                "LANCE_JAR",
-                bundle(module).toString()),
-            command)
+            Programs.environmentOf(Programs.home("pyspark-" + spark).resolve("bin")),
+            List.of("bash", "-ec", script))
         .finish();
+    assertThat(folder.resolve("installed/lance_spark/py.typed")).exists();
   }
 
   private String submit(String spark, String module, String extensions, List<Path> job)
@@ -74,11 +103,12 @@ class PySparkIT {
   /** The quick start runs in plain Python. The other pages then use its catalog and its table. */
   @ParameterizedTest
   @CsvSource({
-    "3.5, lance-spark-3.5_2.12",
-    "4.0, lance-spark-4.0_2.13",
-    "4.1, lance-spark-4.0_2.13"
+    "3.5, lance-spark-3.5_2.12, wheel",
+    "4.0, lance-spark-4.0_2.13, wheel",
+    "4.1, lance-spark-4.0_2.13, git"
   })
-  void runsTheExamplesOfTheDocs(String spark, String module) throws Exception {
+  void runsTheExamplesOfTheDocs(String spark, String module, String source) throws Exception {
+    install(spark, source);
     Path script = Programs.script("docs_job.py");
     assertThat(run(spark, module, "python", List.of(script, QUICK_START)))
         .contains("quick-start.md prints what it shows");
@@ -94,6 +124,32 @@ class PySparkIT {
         .isNotEmpty()
         .allSatisfy(
             page -> assertThat(output).contains(page.getFileName() + " prints what it shows"));
+  }
+
+  /** {@code mvn verify} runs these tests on a classic session of Spark 4.1. */
+  @ParameterizedTest
+  @CsvSource({"3.5, lance-spark-3.5_2.12, ''", "4.1, lance-spark-4.0_2.13, connect"})
+  void passesThePackagesTests(String spark, String module, String connect) throws Exception {
+    environment.put("LANCE_TEST_CONNECT", connect);
+    assertThat(run(spark, module, "python", List.of("-m", "pytest", "-q", PACKAGE)))
+        .contains(" passed");
+  }
+
+  @Test
+  void findsTheDuplicatesOfFashionMnist() throws Exception {
+    assumeThat(
+            new File(
+                System.getenv().getOrDefault("FASHION_MNIST", "/usr/share/datasets/fashion-mnist")))
+        .exists();
+    install("4.1", "wheel");
+    assertThat(
+            run(
+                "4.1",
+                "lance-spark-4.0_2.13",
+                "python",
+                List.of(PROJECT.resolve("docs/examples/fashion_duplicates.py"))))
+        .containsPattern("\\d\\d+ of 60000 images repeat an earlier one");
+    assertThat(folder.resolve("target/fashion-duplicates.png")).isNotEmptyFile();
   }
 
   @ParameterizedTest

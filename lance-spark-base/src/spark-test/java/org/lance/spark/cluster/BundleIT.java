@@ -74,9 +74,7 @@ class BundleIT {
 
     String output = new StockSpark(home).submit(options, ClusterJob.class, tables);
 
-    // The driver and one executor: none has died and been replaced.
-    assertThat(output)
-        .contains("dataframe join: [4950,s99,0.0]", "after changes: [1990,4]", "executors: 2");
+    assertThat(output).contains(ClusterJob.PRINTED);
     assertThat(output)
         .contains("An executor said")
         .doesNotContain("panicked", "AsyncScanner", " lance::", " lance_");

@@ -7,6 +7,14 @@ import org.lance.spark.knn.LanceKnn;
 
 /** A user's job, which {@link BundleIT} submits with nothing but the bundle beside it. */
 public final class ClusterJob {
+  /** It ends with the driver and one executor: none has died and been replaced. */
+  public static final String[] PRINTED = {
+    "dataframe join: [4950,s99,0.0]",
+    "searches: [18][33]",
+    "after changes: [1990,4]",
+    "executors: 2"
+  };
+
   private ClusterJob() {}
 
   public static void main(String[] arguments) {
@@ -44,6 +52,20 @@ public final class ClusterJob {
               + " "
               + query.queryExecution().executedPlan().toString().contains("LanceNearestJoin"));
     }
+    spark.sql("ALTER TABLE lance.docs CREATE INDEX words USING fts (s)");
+    System.out.println(
+        "searches: "
+            + spark
+                .sql(
+                    "SELECT sum(id) FROM HYBRID_SEARCH('lance.docs', array(7, 1), 's11 s12', 2,"
+                        + " filter => 'hash(id) <> hash(12L)')")
+                .first()
+            + spark
+                .sql(
+                    "SELECT sum(match.id) FROM nearest_join(TABLE(lance.copy), TABLE(SELECT * FROM"
+                        + " lance.docs WHERE lance_match(s, 's5 s6')), within => 4, matching =>"
+                        + " 'part')")
+                .first());
     spark.sql("UPDATE lance.docs SET part = 0 WHERE id < 20");
     spark.sql("DELETE FROM lance.docs WHERE id < 10");
     spark.sql("ALTER TABLE lance.docs OPTIMIZE INDEX i");

@@ -76,12 +76,14 @@ class MatchFunctionTest extends SparkSuite {
   }
 
   @Test
+  @EverySpark
   void aQueryWithNoWordsMatchesNothing() {
     for (String query : List.of("''", "' '", "'the of'", "'?!'", "NULL")) {
       assertMatches("lance_match(body, " + query + ")");
       assertMatches("lance_match(body, " + query + ", 'operator=AND,fuzziness=1')");
       assertMatches("lance_match_phrase(body, " + query + ")");
     }
+    assertMatches("NOT lance_match(body, NULL) OR id % 100 = 1", 1);
   }
 
   @Test

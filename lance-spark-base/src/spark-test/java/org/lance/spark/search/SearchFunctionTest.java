@@ -152,9 +152,8 @@ class SearchFunctionTest extends SparkSuite {
   @EverySpark
   void aSearchIsPartOfAnyQuery() {
     createIndexes();
-    sql(
-        "CREATE TEMPORARY VIEW odd AS SELECT id, vector AS emb, body AS words FROM t WHERE id % 2 ="
-            + " 1 OR id = 2");
+    sql("SELECT id, vector AS emb, body AS words FROM t WHERE id % 2 = 1 OR id = 2")
+        .createOrReplaceTempView("odd");
     sql("CACHE TABLE t");
     assertThat(
             ids("VECTOR_SEARCH('odd', array(4.1, 0), 2)")
@@ -166,6 +165,11 @@ class SearchFunctionTest extends SparkSuite {
         .isEqualTo("[2]");
     assertThat(inOrder("SELECT id FROM t WHERE id IN (SELECT id + 1 FROM " + NEAR_ZERO + "1))"))
         .isEqualTo("[2]");
+    assertThat(
+            inOrder(
+                "SELECT match.id FROM nearest_join(TABLE(SELECT array(4.1F, 0F)), TABLE(odd), k =>"
+                    + " 1)"))
+        .isEqualTo("[5]");
     Dataset<Row> nearest = sql("SELECT * FROM " + NEAR_ZERO + "2)");
     assertThat(nearest.join(nearest, "id").count()).isEqualTo(2);
 

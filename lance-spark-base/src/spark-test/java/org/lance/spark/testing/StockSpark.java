@@ -35,7 +35,11 @@ public record StockSpark(Path folder, Path javaHome) {
 
   /** The arguments of spark-submit that install a bundle, with a catalog {@code lance}. */
   public static List<Object> installing(Path bundle, String extensions, Object tables) {
-    List<Object> arguments = new ArrayList<>(List.of("--jars", bundle));
+    return installing(List.of("--jars", bundle), extensions, tables);
+  }
+
+  public static List<Object> installing(List<Object> jars, String extensions, Object tables) {
+    List<Object> arguments = new ArrayList<>(jars);
     for (String setting :
         List.of(
             "spark.ui.enabled=false",
@@ -85,7 +89,7 @@ public record StockSpark(Path folder, Path javaHome) {
     return output;
   }
 
-  private Path jarOf(Class<?> job) throws IOException {
+  public Path jarOf(Class<?> job) throws IOException {
     Path jar = folder.resolve("job.jar");
     String entry = job.getName().replace('.', '/') + ".class";
     try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), new Manifest());

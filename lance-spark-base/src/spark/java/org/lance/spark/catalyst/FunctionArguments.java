@@ -152,7 +152,9 @@ public final class FunctionArguments {
 
   /** Returns a required array of numbers of any type, each as a finite float. */
   public List<Float> floats(String name) {
-    constant(name).orElseThrow(() -> missing(name));
+    if (constant(name).isEmpty()) {
+      throw missing(name);
+    }
     boolean isNumbers =
         requireNonNull(byName.get(name)).dataType() instanceof ArrayType array
             && array.elementType() instanceof NumericType;

@@ -35,12 +35,21 @@ public final class Relations {
    * have no index, in its place.
    */
   public static LogicalPlan uncached(LogicalPlan plan) {
-    if (LanceTableHandle.of(plan).isPresent()) {
-      return new Project(
-          Scala.<NamedExpression>list(Scala.toJava(plan.output())),
-          ((DataSourceV2Relation) plan).withMetadataColumns());
+    if (LanceTableHandle.of(plan).isEmpty()) {
+      return plan.mapChildren(Relations::uncached);
     }
-    return plan.mapChildren(Relations::uncached);
+    LogicalPlan wider = ((DataSourceV2Relation) plan).withMetadataColumns();
+    return wider.fastEquals(plan)
+        ? plan
+        : new Project(Scala.<NamedExpression>list(Scala.toJava(plan.output())), wider);
+  }
+
+  /**
+   * Whether Spark has found all of a plan's tables. Since 4.1, a view of a DataFrame holds
+   * placeholders for them, which count as resolved.
+   */
+  public static boolean areFound(LogicalPlan plan) {
+    return plan.resolved() && !plan.exists(node -> node.nodeName().equals("V2TableReference"));
   }
 
   public static LogicalPlan withOption(DataSourceV2Relation relation, String name, String value) {

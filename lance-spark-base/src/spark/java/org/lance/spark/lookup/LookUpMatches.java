@@ -12,6 +12,8 @@ import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.optimizer.ConstantFolding;
+import org.apache.spark.sql.catalyst.optimizer.ReplaceNullWithFalseInPredicate;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Generate;
@@ -47,13 +49,18 @@ import org.lance.spark.read.Lookups;
 final class LookUpMatches extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return plan.transformUp(
-        Scala.rewrite(
-            // A row change keeps a copy of its condition, which it does not evaluate.
-            node ->
-                callsIn(node).findAny().isPresent() && !(node instanceof RowLevelWrite)
-                    ? new Rewrite(node).result()
-                    : node));
+    LogicalPlan rewritten = plan.transformUp(Scala.rewrite(LookUpMatches::rewrite));
+    // A call may have become a NULL, which Spark 3.5 fails to push down.
+    return rewritten.fastEquals(plan)
+        ? plan
+        : ReplaceNullWithFalseInPredicate.apply(ConstantFolding.apply(rewritten));
+  }
+
+  private static LogicalPlan rewrite(LogicalPlan node) {
+    // A row change keeps a copy of its condition, which it does not evaluate.
+    return callsIn(node).findAny().isPresent() && !(node instanceof RowLevelWrite)
+        ? new Rewrite(node).result()
+        : node;
   }
 
   static Stream<Expression> callsIn(LogicalPlan node) {

@@ -61,7 +61,7 @@ public final class PendingSearch extends LogicalNode {
   }
 
   Attribute attributeOf(ResultColumn column) {
-    return added.apply(column.ordinal());
+    return added.find(attribute -> column.isNamed(attribute.name())).get();
   }
 
   /** Pins the table's version, and plans the search of it. */

@@ -73,7 +73,7 @@ public final class UnresolvedSearch extends LogicalNode {
 
   /** Returns the function's plan, once the table is resolved. */
   LogicalPlan resolve() {
-    if (!table.resolved()) {
+    if (!Relations.areFound(table)) {
       return showsTable ? this : withChildren(List.of(table));
     }
     Selection view = Selection.ofAnalyzed(table);

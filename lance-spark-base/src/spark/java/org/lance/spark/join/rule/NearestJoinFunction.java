@@ -17,6 +17,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.lance.spark.catalyst.Aliases;
@@ -81,6 +82,21 @@ final class NearestJoinFunction {
     }
   }
 
+  /** Keeps Spark's cache from replacing the right table, once the analyzer has found that. */
+  static final class KeepRightTable extends Rule<LogicalPlan> {
+    @Override
+    public LogicalPlan apply(LogicalPlan plan) {
+      return plan.transformUpWithSubqueries(
+          Scala.rewrite(
+              node ->
+                  node instanceof PendingNearestJoin join
+                          && join.shape.fallback() == Refusal.INSTANCE
+                      ? join.withNewChildren(
+                          Scala.list(List.of(join.left, Relations.uncached(join.right))))
+                      : node));
+    }
+  }
+
   private NearestJoinFunction() {}
 
   static LogicalPlan plan(List<Expression> given) {
@@ -88,7 +104,7 @@ final class NearestJoinFunction {
         new FunctionArguments(NAME, given, List.of("left", "right"), NAMED);
     JoinRequest request = requestOf(arguments);
     LogicalPlan left = withNewIds(arguments.table("left"));
-    LogicalPlan right = withNewIds(Relations.uncached(arguments.table("right")));
+    LogicalPlan right = withNewIds(arguments.table("right"));
     if (left.isStreaming() || right.isStreaming()) {
       throw new IllegalArgumentException(
           NAME + " takes batch tables. For a stream, call it in foreachBatch.");

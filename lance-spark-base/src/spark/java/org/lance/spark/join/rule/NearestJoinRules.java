@@ -18,6 +18,7 @@ public final class NearestJoinRules {
 
   public static void injectWithFunction(SparkSessionExtensions extensions) {
     inject(extensions);
+    extensions.injectPlanNormalizationRule(session -> new NearestJoinFunction.KeepRightTable());
     extensions.injectOptimizerRule(session -> new UnwrapJoinStructs());
     FunctionArguments.inject(
         extensions, NearestJoinFunction.NAME, NearestJoinFunction.class, NearestJoinFunction::plan);

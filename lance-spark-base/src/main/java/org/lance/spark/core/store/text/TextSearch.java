@@ -51,7 +51,7 @@ final class TextSearch implements AutoCloseable {
     List<FragmentInfo> covered =
         wanted.stream().map(FragmentSlices::fragment).filter(index::covers).distinct().toList();
     boolean borrows =
-        needsScores && !unindexed.isEmpty() || !covered.isEmpty() && !canSearchInPlace();
+        (needsScores && !unindexed.isEmpty()) || (!covered.isEmpty() && !canSearchInPlace());
     this.inPlace = borrows ? List.of() : covered;
     if (!borrows && unindexed.isEmpty()) {
       this.scratch = null;
