@@ -60,6 +60,7 @@ class DocsTest extends SparkSuite {
           "VACUUM",
           "SELECT [^;]* APPROX NEAREST",
           "SELECT [^;]*nearest_join",
+          "SELECT [^;]*HYBRID_SEARCH",
           "EXPLAIN");
 
   /** Each must be in some example's output. */

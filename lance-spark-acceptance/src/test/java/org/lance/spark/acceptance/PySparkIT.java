@@ -71,7 +71,7 @@ class PySparkIT {
                 + pip.formatted("install")
                 + "--target installed wheels/*.whl"
             : "(cd repository; git init -q; git add .; git -c user.name=test -c"
-                  + " user.email=test@localhost commit -qm all); "
+                + " user.email=test@localhost commit -qm all); "
                 + pip.formatted("install")
                 + "--target installed git+file://$PWD/repository#subdirectory=lance-spark-python";
     new Child(

@@ -26,7 +26,7 @@ import org.lance.spark.testing.SparkSuite;
 
 /**
  * Each search function gives its plain formula's rows, while a table is appended to, deleted from,
- * compacted and indexed. For a long run, pass {@code -Dlance.test.cases=50}.
+ * compacted and indexed. For a long run, pass {@code -Dlance.test.corpora=50}.
  */
 class SearchDifferentialTest extends SparkSuite {
   private static final int ROWS = 20_000;
@@ -42,7 +42,7 @@ class SearchDifferentialTest extends SparkSuite {
 
   static IntStream seeds() {
     int first = Integer.getInteger("lance.test.seed", 0);
-    return IntStream.range(first, first + Integer.getInteger("lance.test.cases", 2));
+    return IntStream.range(first, first + Integer.getInteger("lance.test.corpora", 2));
   }
 
   @ParameterizedTest

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
+import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -115,8 +116,8 @@ final class SearchBench {
   private static void compare(
       Path table, IntFunction<ScanOptions.Builder> bare, IntFunction<String> sql) {
     SparkSession spark = Bench.spark();
-    try (Dataset dataset =
-        Dataset.open().allocator(LanceRuntime.allocator()).uri(table.toString()).build()) {
+    BufferAllocator allocator = LanceRuntime.allocator();
+    try (Dataset dataset = Dataset.open().allocator(allocator).uri(table.toString()).build()) {
       AtomicInteger run = new AtomicInteger();
       double[] seconds =
           Report.warmSeconds(
