@@ -16,6 +16,7 @@ jobs:
           distribution: temurin
           java-version: 17
           cache: maven
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
   acceptance:
     runs-on: ubuntu-latest

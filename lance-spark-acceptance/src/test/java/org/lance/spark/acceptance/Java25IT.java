@@ -23,6 +23,6 @@ class Java25IT {
 
     assertThat(output)
         .contains(
-            "Java version 25", "sql join: [4950] true", "after changes: [1990,4]", "executors: 2");
+            "Java version 25", "sql join: [4950] true", "after changes: [1990,4]", "executor: 0");
   }
 }

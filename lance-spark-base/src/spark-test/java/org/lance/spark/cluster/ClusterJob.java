@@ -1,5 +1,6 @@
 package org.lance.spark.cluster;
 
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -7,12 +8,9 @@ import org.lance.spark.knn.LanceKnn;
 
 /** A user's job, which {@link BundleIT} submits with nothing but the bundle beside it. */
 public final class ClusterJob {
-  /** It ends with the driver and one executor: none has died and been replaced. */
+  /** It ends on the first executor: none has died and been replaced. */
   public static final String[] PRINTED = {
-    "dataframe join: [4950,s99,0.0]",
-    "searches: [18][33]",
-    "after changes: [1990,4]",
-    "executors: 2"
+    "dataframe join: [4950,s99,0.0]", "searches: [18][33]", "after changes: [1990,4]", "executor: 0"
   };
 
   private ClusterJob() {}
@@ -74,7 +72,7 @@ public final class ClusterJob {
         "after changes: "
             + spark.sql("SELECT count(*), count(DISTINCT _fragid) FROM lance.docs").first());
     System.out.println(
-        "executors: " + spark.sparkContext().statusStore().executorList(false).size());
+        "executor: " + spark.range(1).javaRDD().map(row -> SparkEnv.get().executorId()).first());
     spark.stop();
   }
 }
