@@ -62,6 +62,32 @@ class MatchFunctionTest extends SparkSuite {
   }
 
   @Test
+  @EverySpark
+  void aMatchKeepsItsColumnWhateverSparkInfersOfIt() {
+    assertMatches("body = 'quick fox' AND if(lance_match(body, 'fox'), 1, 0) = 1", 1);
+    assertThat(
+            ids(
+                "SELECT id FROM t a WHERE lance_match(body, 'brown') AND id = (SELECT max(id) FROM"
+                    + " t b WHERE b.body = a.body)"))
+        .containsExactly(LATER);
+  }
+
+  @Test
+  void aMatchPassesPaddingAndTheLeftSideOfANearestJoin() {
+    sql("CREATE TABLE c (id INT, body CHAR(10), v ARRAY<FLOAT>, _score FLOAT)");
+    sql("INSERT INTO c VALUES (1, 'fox', array(0), 7), (2, 'dog', array(1), 7)");
+    sql("ALTER TABLE c CREATE INDEX i USING fts (body)");
+
+    assertThat(ids("SELECT id FROM c WHERE lance_match(body, 'fox')")).containsExactly(1);
+    assertThat(
+            ids(
+                "SELECT match.id FROM nearest_join(TABLE(c), TABLE(c), k => 1) WHERE"
+                    + " lance_match(query.body, 'dog')"))
+        .containsExactly(2);
+    assertThat(ids("SELECT id FROM SEARCH('c', 'fox', 9) WHERE _score < 7")).containsExactly(1);
+  }
+
+  @Test
   void fuzzinessOnlyAddsRows() {
     assertMatches("lance_match(body, 'QUICK', 'fuzziness=1')", 0, 1, 6, 7);
     assertMatches("lance_match(body, 'running', 'fuzziness=1')", 2);
@@ -189,10 +215,12 @@ class MatchFunctionTest extends SparkSuite {
         "SELECT * FROM t WHERE lance_match(id, 'x')", "no text index on id", "CREATE INDEX");
     assertRefused("SELECT * FROM t VERSION AS OF 1 WHERE lance_match(body, 'x')", "CREATE INDEX");
     assertRefused("SELECT * FROM t WHERE lance_match_phrase(title, 'x y')", "with_position = true");
-    assertRefused("SELECT * FROM t WHERE lance_match(upper(body), 'x')", "as it is stored");
-    assertRefused("SELECT lance_match(body, 'x') FROM t GROUP BY body", "as it is stored");
     assertRefused(
-        "SELECT lance_match(s, 'x') FROM VALUES ('x') AS (s)", "a column of a Lance table");
+        "SELECT * FROM t WHERE lance_match(upper(body), 'x')", "straight from a Lance table");
+    assertRefused(
+        "SELECT lance_match(body, 'x') FROM t GROUP BY body", "straight from a Lance table");
+    assertRefused(
+        "SELECT lance_match(s, 'x') FROM VALUES ('x') AS (s)", "straight from a Lance table");
     assertRefused("SELECT * FROM t WHERE lance_match(body, title)", "not a constant");
     assertRefused("SELECT * FROM t WHERE lance_match(body)", "(column, query[, options])");
     assertRefused(

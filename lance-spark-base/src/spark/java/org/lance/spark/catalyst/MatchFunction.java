@@ -109,9 +109,10 @@ public enum MatchFunction implements UnboundFunction {
   public IllegalArgumentException misplaced() {
     return new IllegalArgumentException(
         label()
-            + " needs LanceSparkSessionExtensions, and a column of a Lance table as it is stored:"
-            + " not computed, grouped or in a set operation. Call it where the query reads the"
-            + " table.");
+            + " needs a column that comes straight from a Lance table, in a session with"
+            + " LanceSparkSessionExtensions. Call it where the query reads the table: in a search's"
+            + " filter argument, inside a join's TABLE(...), or below any grouping, set operation"
+            + " or expression.");
   }
 
   private Bound bind(Stream<DataType> types) {

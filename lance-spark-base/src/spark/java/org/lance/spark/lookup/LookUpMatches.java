@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.optimizer.ConstantFolding;
 import org.apache.spark.sql.catalyst.optimizer.ReplaceNullWithFalseInPredicate;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
@@ -40,6 +41,7 @@ import org.lance.spark.catalyst.Scala;
 import org.lance.spark.catalyst.Selection;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.text.TextMatch;
+import org.lance.spark.join.PushLeftFilters;
 import org.lance.spark.read.Lookups;
 
 /**
@@ -152,7 +154,7 @@ final class LookUpMatches extends Rule<LogicalPlan> {
     if (lookups.isPresent()) {
       DataSourceV2Relation relation = (DataSourceV2Relation) plan;
       List<Attribute> output = Scala.toJava(plan.output());
-      Expression stored = Selection.speltAs(output, text);
+      Expression stored = Selection.speltAs(output, unpadded(text));
       output.add(column);
       return Selection.pathOf(stored)
           .map(test)
@@ -176,9 +178,17 @@ final class LookUpMatches extends Rule<LogicalPlan> {
             || plan instanceof WindowGroupLimit
             || plan instanceof Generate
             || plan instanceof RepartitionOperation
-            || plan instanceof RebalancePartitions;
+            || plan instanceof RebalancePartitions
+            || plan instanceof PushLeftFilters.Target;
     return passesRowsOn
         ? inChild(plan, text, column, test).filter(added -> added.outputSet().contains(column))
         : Optional.empty();
+  }
+
+  /** Spark pads a CHAR as it reads it, which changes none of its words. */
+  private static Expression unpadded(Expression text) {
+    return text instanceof StaticInvoke call && call.functionName().equals("readSidePadding")
+        ? call.arguments().head()
+        : text;
   }
 }

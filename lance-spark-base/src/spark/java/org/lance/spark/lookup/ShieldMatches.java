@@ -10,14 +10,18 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Concat;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.OuterReference;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
 import org.lance.spark.catalyst.LanceTableHandle;
+import org.lance.spark.catalyst.MatchFunction;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.catalyst.Selection;
@@ -48,18 +52,36 @@ final class ShieldMatches extends Rule<LogicalPlan> {
           ? Relations.uncached(node)
           : node;
     }
-    // From a = b Spark infers that a match of a holds for b, which has another index or none.
+    boolean comparesMatch =
+        node.expressions()
+            .exists(
+                each ->
+                    each.exists(
+                        part ->
+                            part instanceof BinaryComparison
+                                && part.exists(call -> MatchFunction.of(call).isPresent())));
     return node.transformExpressionsUp(
         Scala.rewrite(
             part ->
-                part instanceof EqualTo equal
-                        && equal.left() instanceof Attribute
-                        && equal.right() instanceof Attribute
-                        && (equal.left().dataType() instanceof StringType
-                            || equal.left().dataType() instanceof ArrayType)
-                        && namesIn(equal).anyMatch(matched::contains)
-                    ? new EqualTo(equal.left(), new Concat(Scala.listOf(equal.right())))
+                part instanceof EqualTo equal && misleads(equal, matched, comparesMatch)
+                    ? equal.mapChildren(side -> new Concat(Scala.listOf(side)))
                     : part));
+  }
+
+  /**
+   * From a = b Spark infers that a match of a holds for b, which has another index or none. Inside
+   * a comparison, it puts a constant b in a's place.
+   */
+  private static boolean misleads(EqualTo equal, Set<String> matched, boolean comparesMatch) {
+    Expression sides =
+        equal.mapChildren(
+            side -> side instanceof OuterReference outer ? (Expression) outer.e() : side);
+    DataType type = equal.left().dataType();
+    return (type instanceof StringType || type instanceof ArrayType)
+        && sides
+            .children()
+            .forall(side -> side instanceof Attribute || (comparesMatch && side.foldable()))
+        && namesIn(sides).anyMatch(matched::contains);
   }
 
   /**

@@ -118,7 +118,12 @@ public final class UnresolvedSearch extends LogicalNode {
                 .flatMap(
                     name -> {
                       if (name.equals("*")) {
-                        return Scala.toJava(table.output()).stream();
+                        // A table that was made of a search's results has such columns too.
+                        return Scala.toJava(table.output()).stream()
+                            .filter(
+                                column ->
+                                    values.stream()
+                                        .noneMatch(value -> value.isNamed(column.name())));
                       }
                       return Stream.of(
                           ResultColumn.ROW_ID.isNamed(name)

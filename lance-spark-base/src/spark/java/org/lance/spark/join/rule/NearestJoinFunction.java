@@ -82,7 +82,10 @@ final class NearestJoinFunction {
     }
   }
 
-  /** Keeps Spark's cache from replacing the right table, once the analyzer has found that. */
+  /**
+   * Keeps Spark's cache from replacing a right table that the analyzer found only after the call.
+   * Others are kept from the start, since Spark 3.5 caches a result by its plan before this rule.
+   */
   static final class KeepRightTable extends Rule<LogicalPlan> {
     @Override
     public LogicalPlan apply(LogicalPlan plan) {
@@ -104,7 +107,7 @@ final class NearestJoinFunction {
         new FunctionArguments(NAME, given, List.of("left", "right"), NAMED);
     JoinRequest request = requestOf(arguments);
     LogicalPlan left = withNewIds(arguments.table("left"));
-    LogicalPlan right = withNewIds(arguments.table("right"));
+    LogicalPlan right = withNewIds(Relations.uncached(arguments.table("right")));
     if (left.isStreaming() || right.isStreaming()) {
       throw new IllegalArgumentException(
           NAME + " takes batch tables. For a stream, call it in foreachBatch.");

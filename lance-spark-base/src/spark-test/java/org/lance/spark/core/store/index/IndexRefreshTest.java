@@ -199,8 +199,9 @@ class IndexRefreshTest extends SparkSuite {
     sql("OPTIMIZE t");
 
     assertThat(otherWriter("t").call(Dataset::getIndexes).get(0).fragments())
-        .contains(List.of(0, 1));
+        .contains(stable ? List.of(0, 1) : List.of(2));
     assertThat(otherWriter("t").fragmentCount()).isEqualTo(stable ? 2 : 1);
+    assertThat(rows("SELECT id FROM t WHERE id IN (7, 19999)")).hasSize(2);
   }
 
   @Test
