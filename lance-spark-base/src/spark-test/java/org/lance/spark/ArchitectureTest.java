@@ -41,9 +41,9 @@ class ArchitectureTest {
           List.of(".core.store.page"),
           List.of(".core.store.scan", ".core.store.ivf"),
           List.of(".core.store.commit"),
-          List.of(".core.store.index"),
+          List.of(".core.store.index", ".core.store.log"),
           List.of(".core.store.write"),
-          List.of(".core.store.maintenance", ".core.store.namespace"),
+          List.of(".core.store.column", ".core.store.maintenance", ".core.store.namespace"),
           List.of(".core.store.vector", ".core.store.text"),
           List.of(".shim"),
           List.of(".config"),
@@ -54,7 +54,7 @@ class ArchitectureTest {
           List.of(".join.split"),
           List.of(".join.match"),
           List.of(".read", ".write", ".join"),
-          List.of(".join.rule", ".search", ".lookup"),
+          List.of(".join.rule", ".search", ".lookup", ".backfill", ".stream"),
           List.of(".catalog", ".command"),
           List.of("", ".extensions", ".knn", ".knn.extensions"));
 
@@ -147,7 +147,14 @@ class ArchitectureTest {
             "LanceSparkDataSource",
             "PathWrites",
             "ExternalTables",
+            "CatalogTables",
+            "LanceNamespaceSparkSessionCatalog",
+            "TableAlterations",
             "History",
+            "Refs",
+            // Following a table as a stream.
+            "LanceStream",
+            "AppendLog",
             // Dropping and vacuuming.
             "Tables",
             "Branches",
@@ -157,6 +164,7 @@ class ArchitectureTest {
             "LanceTable",
             // Committing.
             "Attempt",
+            "Epoch",
             "CommitSearch");
   }
 

@@ -1,8 +1,7 @@
 package org.lance.spark;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,8 +9,6 @@ import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
@@ -20,33 +17,30 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.catalog.CatalogTables;
 import org.lance.spark.catalog.ExternalTables;
 import org.lance.spark.catalog.LanceTable;
 import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.catalog.StagedLanceTable;
-import org.lance.spark.catalog.TableAlterations;
-import org.lance.spark.catalog.TableDeclaration;
-import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.config.Credentials;
-import org.lance.spark.config.SparkVersion;
+import org.lance.spark.config.HadoopStorage;
+import org.lance.spark.config.Options;
+import org.lance.spark.config.SparkSettings;
 import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.TimeTravel;
-import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.TableMetadata;
-import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.store.commit.Attempt;
-import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.maintenance.AsOf;
-import org.lance.spark.core.store.maintenance.History;
 import org.lance.spark.core.store.namespace.CatalogEntry;
 import org.lance.spark.core.store.schema.TableDefinition;
-import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.write.Tables;
@@ -56,14 +50,24 @@ import org.lance.spark.write.WriteTarget;
 /** A catalog of Lance tables. A name with a slash in it is the path of a table. */
 public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     implements StagingTableCatalog {
-  private final Map<String, String> defaultProperties = new HashMap<>();
+  private static final String PURGE_ON_DROP = "purge_on_drop";
+
+  private Map<String, String> catalogOptions = Map.of();
+  private boolean purgesOnDrop;
 
   @Override
   public void initialize(String name, CaseInsensitiveStringMap options) {
     super.initialize(name, options);
-    TableProperties.FIXED_AT_CREATION.stream()
-        .filter(options::containsKey)
-        .forEach(key -> defaultProperties.put(key, options.get(key)));
+    catalogOptions = options;
+    purgesOnDrop =
+        Options.flag(
+            SparkSettings.catalogOption(name, PURGE_ON_DROP),
+            options.getOrDefault(PURGE_ON_DROP, "true"));
+  }
+
+  @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return EnumSet.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE);
   }
 
   @Override
@@ -91,7 +95,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
 
   @Override
   public Table loadTable(Identifier table, String version) throws NoSuchTableException {
-    return loadVersion(table, TimeTravel.versionOrTag(version));
+    return loadVersion(table, TimeTravel.versionOrName(version));
   }
 
   @Override
@@ -159,33 +163,52 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
           table, definition, explicitLocation(table, properties), WriteTarget::replacing);
     }
     try (Snapshot present = existing.get()) {
-      if (explicitLocation(table, properties).isPresent()) {
-        throw new IllegalArgumentException(
-            nameOf(table) + " exists, and is replaced where it is. Leave LOCATION out.");
-      }
-      NewerFeatures.requireReplaceable(present);
-      TableDefinition replacement = TableDeclaration.replacing(present.definition(), definition);
-      return new StagedLanceTable(
-          WriteTarget.replacing(TableMetadata.of(nameOf(table), replacement), present.location()));
+      return CatalogTables.stageReplacement(nameOf(table), present, definition, properties);
     }
   }
 
   @Override
   public Table alterTable(Identifier table, TableChange... changes) throws NoSuchTableException {
     try (Snapshot base = existing(table)) {
-      if (SparkVersion.RUNNING.keepsCacheAfterColumnChange()
-          && Arrays.stream(changes).anyMatch(TableChange.ColumnChange.class::isInstance)) {
-        uncache(table);
-      }
-      return TableAlterations.apply(nameOf(table), base, List.of(changes))
-          .read(altered -> LanceTable.named(nameOf(table), altered, false));
+      return CatalogTables.alter(this, table, nameOf(table), base, List.of(changes));
     }
   }
 
-  /** Deletes the table's files, with every version, unless it was given a LOCATION. */
   @Override
   public boolean dropTable(Identifier table) {
+    return drop(table, purgesOnDrop);
+  }
 
+  @Override
+  public boolean purgeTable(Identifier table) {
+    return drop(table, true);
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to)
+      throws NoSuchTableException, TableAlreadyExistsException {
+    if (isPath(from) || isPath(to) || branchOf(from).isPresent()) {
+      throw new UnsupportedOperationException(
+          "A path or a branch cannot be renamed. Copy the table with CREATE TABLE ... AS SELECT.");
+    }
+    // Spark leaves the catalog's name in the new one.
+    Identifier target =
+        to.namespace().length > 0
+                && to.namespace()[0].equals(name())
+                && !namespaceExists(to.namespace())
+            ? Identifier.of(Arrays.copyOfRange(to.namespace(), 1, to.namespace().length), to.name())
+            : to;
+    if (!tableExists(from)) {
+      throw new NoSuchTableException(from);
+    }
+    if (tableExists(target)) {
+      throw new TableAlreadyExistsException(target);
+    }
+    namespaces().rename(idOf(from), idOf(target));
+  }
+
+  /** A purge deletes the table's files, with every version, unless it was given a LOCATION. */
+  private boolean drop(Identifier table, boolean purge) {
     Optional<CatalogEntry> found = entryOf(table);
     if (found.isEmpty()) {
       return false;
@@ -193,46 +216,48 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     TableLocation location = found.get().location();
     boolean dropped = true;
     if (isPath(table)) {
+      if (!purge) {
+        throw new IllegalArgumentException(
+            "A path has no name to drop, and "
+                + PURGE_ON_DROP
+                + " is false. Write PURGE to delete the table.");
+      }
       dropped = Tables.drop(location);
-    } else if (ExternalTables.keepsFiles(namespaces(), idOf(table), found.get())) {
+    } else if (branchOf(table).isPresent()) {
+      throw CatalogTables.isBranch(nameOf(table));
+    } else if (!purge || ExternalTables.keepsFiles(namespaces(), idOf(table), found.get())) {
       namespaces().deregister(idOf(table));
     } else {
       namespaces().drop(idOf(table), location);
     }
-    Caches.invalidate(location.tableId());
-    CachedResults.refresh(location);
+    CatalogTables.forget(location);
     return dropped;
-  }
-
-  @Override
-  public boolean purgeTable(Identifier table) {
-    return dropTable(table);
-  }
-
-  @Override
-  public void renameTable(Identifier from, Identifier to) {
-    throw new UnsupportedOperationException(
-        "A Lance catalog cannot rename a table. Copy it with CREATE TABLE ... AS SELECT, and drop"
-            + " the old one.");
-  }
-
-  /** Spark finds cached rows by the table's columns, so this must run before they change. */
-  private void uncache(Identifier table) {
-    SparkSession.active()
-        .catalog()
-        .uncacheTable(
-            Stream.of(List.of(name()), List.of(table.namespace()), List.of(table.name()))
-                .flatMap(List::stream)
-                .map(ColumnNames::quoted)
-                .collect(joining(".")));
   }
 
   private TableDefinition define(
       StructType schema, Transform[] partitioning, Map<String, String> declared) {
-    Map<String, String> properties = new HashMap<>(defaultProperties);
-    properties.putAll(declared);
-    properties.keySet().removeAll(ExternalTables.LOCATION_KEYS);
-    return TableDeclaration.define(schema, List.of(partitioning), properties);
+    Map<String, String> properties = new HashMap<>(declared);
+    if (SQLConf.get().defaultDataSourceName().equals(declared.get(PROP_PROVIDER))
+        && !isProviderStated()) {
+      properties.remove(PROP_PROVIDER);
+    }
+    return CatalogTables.define(schema, partitioning, properties, catalogOptions);
+  }
+
+  /**
+   * With no {@code format}, saveAsTable and toTable pass Spark's default as if the user had chosen
+   * it. Only the caller tells that from SQL's USING and writeTo's {@code using}.
+   */
+  private static boolean isProviderStated() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .map(frame -> frame.getClassName() + "." + frame.getMethodName())
+                    .anyMatch(
+                        call ->
+                            call.endsWith("SparkSession.sql")
+                                || call.contains("DataFrameWriterV2")));
   }
 
   /**
@@ -249,6 +274,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
       BiFunction<TableMetadata, TableLocation, WriteTarget> mode)
       throws NoSuchNamespaceException {
     if (!isPath(table)) {
+      createIfDefault(table.namespace());
       existing(table.namespace());
     }
     if (chosen.isPresent()) {
@@ -299,9 +325,8 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
   }
 
   private Table loadVersion(Identifier table, AsOf asOf) throws NoSuchTableException {
-    try (Snapshot latest = existing(table);
-        Snapshot past = Snapshot.open(latest.location(), new History(latest).resolve(asOf))) {
-      return LanceTable.named(nameOf(table), past, true);
+    try (Snapshot latest = existing(table)) {
+      return CatalogTables.loadVersion(nameOf(table), latest.location(), asOf);
     }
   }
 
@@ -336,7 +361,23 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     Credentials.hideInPlans();
     return isPath(table)
         ? Optional.of(new CatalogEntry(resolve(table.name()), CatalogEntry.Ownership.MANAGED))
-        : namespaces().find(idOf(table));
+        : named(table)
+            .or(
+                () ->
+                    branchOf(table)
+                        .map(branch -> new CatalogEntry(branch, CatalogEntry.Ownership.MANAGED)));
+  }
+
+  private Optional<CatalogEntry> named(Identifier table) {
+    return namespaces()
+        .find(idOf(table))
+        .map(entry -> new CatalogEntry(HadoopStorage.fill(entry.location()), entry.ownership()));
+  }
+
+  /** A table of the same name comes first. */
+  private Optional<TableLocation> branchOf(Identifier table) {
+    return CatalogTables.branchNamed(this, table, this::locate)
+        .filter(branch -> named(table).isEmpty());
   }
 
   private String nameOf(Identifier table) {

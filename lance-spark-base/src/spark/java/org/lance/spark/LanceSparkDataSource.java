@@ -2,7 +2,6 @@ package org.lance.spark;
 
 import java.util.Arrays;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,14 +17,17 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.execution.streaming.Sink;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
 import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.streaming.OutputMode;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalog.LanceTable;
+import org.lance.spark.catalog.PathSink;
 import org.lance.spark.catalog.PathWrites;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Scala;
@@ -39,10 +41,12 @@ import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.read.LanceScanBuilder;
+import org.lance.spark.shim.SinkProviderShim;
 
 /** {@code format("lance")}: Lance tables by path, with no catalog. */
 public final class LanceSparkDataSource
-    implements TableProvider, CreatableRelationProvider, DataSourceRegister {
+    implements TableProvider, CreatableRelationProvider, SinkProviderShim, DataSourceRegister {
   /**
    * The table that {@link #inferSchema} loaded, kept for {@link #getTable}. Spark creates a source
    * for each read, and calls the two in that order.
@@ -85,9 +89,7 @@ public final class LanceSparkDataSource
       SaveMode mode,
       scala.collection.immutable.Map<String, String> parameters,
       Dataset<Row> rows) {
-    Map<String, String> options = new HashMap<>();
-    Scala.toJava(parameters).forEach(option -> options.put(option._1(), option._2()));
-    PathWrites.save(rows, mode, options);
+    PathWrites.save(rows, mode, Scala.toJavaMap(parameters));
     return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
@@ -99,6 +101,14 @@ public final class LanceSparkDataSource
         return rows.schema();
       }
     };
+  }
+
+  @Override
+  public Sink sink(
+      scala.collection.Map<String, String> options,
+      scala.collection.Iterable<String> partitionColumns,
+      OutputMode mode) {
+    return new PathSink(Scala.toJavaMap(options), Scala.toJava(partitionColumns), mode);
   }
 
   private static LanceTable load(CaseInsensitiveStringMap options) {
@@ -122,12 +132,13 @@ public final class LanceSparkDataSource
   private static final class WithGivenSchema implements SupportsRead, LanceTableHandle {
     private final StructType schema;
     private final CaseInsensitiveStringMap options;
-    private final TableLocation location;
+
+    /** Found at first use, since the session catalog asks for a table before it has a path. */
+    private @Nullable TableLocation location;
 
     WithGivenSchema(StructType schema, CaseInsensitiveStringMap options) {
       this.schema = schema;
       this.options = options;
-      this.location = PathWrites.locationOf(options);
     }
 
     @Override
@@ -137,6 +148,9 @@ public final class LanceSparkDataSource
 
     @Override
     public TableLocation location() {
+      if (location == null) {
+        location = PathWrites.locationOf(options);
+      }
       return location;
     }
 
@@ -162,7 +176,7 @@ public final class LanceSparkDataSource
 
     @Override
     public Set<TableCapability> capabilities() {
-      return EnumSet.of(TableCapability.BATCH_READ);
+      return EnumSet.of(TableCapability.BATCH_READ, TableCapability.MICRO_BATCH_READ);
     }
 
     @Override
@@ -184,7 +198,9 @@ public final class LanceSparkDataSource
                   + ". Leave schema() out: a Lance table has its own.");
         }
       }
-      return table.newScanBuilder(readOptions);
+      LanceScanBuilder scan = table.newScanBuilder(readOptions);
+      scan.pruneColumns(schema);
+      return scan;
     }
   }
 }

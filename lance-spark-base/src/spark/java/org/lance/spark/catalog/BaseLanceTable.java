@@ -25,7 +25,7 @@ abstract class BaseLanceTable implements Table {
     this.schema = schema;
   }
 
-  final TableMetadata metadata() {
+  public final TableMetadata metadata() {
     return metadata;
   }
 

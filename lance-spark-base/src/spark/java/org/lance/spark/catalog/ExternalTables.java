@@ -61,13 +61,17 @@ public final class ExternalTables {
     }
   }
 
-  public static StagedTable stage(Namespaces catalog, List<String> id, WriteTarget target) {
-    if (Snapshot.exists(target.location())) {
+  public static void requireVacant(TableLocation location) {
+    if (Snapshot.exists(location)) {
       throw new IllegalArgumentException(
           "There is a Lance table at "
-              + target.location()
+              + location
               + " already. To give it a name, write CREATE TABLE ... LOCATION with no query.");
     }
+  }
+
+  public static StagedTable stage(Namespaces catalog, List<String> id, WriteTarget target) {
+    requireVacant(target.location());
     catalog.register(id, target.location());
     return new StagedLanceTable(target, () -> catalog.deregister(id));
   }
@@ -79,6 +83,17 @@ public final class ExternalTables {
   public static void adopt(
       Namespaces catalog,
       List<String> id,
+      TableLocation location,
+      StructType schema,
+      List<Transform> partitioning,
+      Map<String, String> declared) {
+    TableRef table = requireAsDeclared(location, schema, partitioning, declared);
+    catalog.register(id, location);
+    markIfNeeded(catalog, id, table);
+  }
+
+  /** Checks that a stored table has whatever a statement says of it, and returns its version. */
+  public static TableRef requireAsDeclared(
       TableLocation location,
       StructType schema,
       List<Transform> partitioning,
@@ -103,8 +118,7 @@ public final class ExternalTables {
                 + " has other columns, partitioning or properties. Leave them out of the"
                 + " statement.");
       }
-      catalog.register(id, location);
-      markIfNeeded(catalog, id, table.ref());
+      return table.ref();
     }
   }
 

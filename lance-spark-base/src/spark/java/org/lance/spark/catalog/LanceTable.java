@@ -16,7 +16,6 @@ import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TruncatableTable;
-import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
 import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
@@ -42,6 +41,7 @@ import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.Tables;
 import org.lance.spark.read.LanceScanBuilder;
+import org.lance.spark.stream.LanceStream;
 import org.lance.spark.write.ExternalMark;
 import org.lance.spark.write.LanceWriteBuilder;
 import org.lance.spark.write.WriteTarget;
@@ -56,6 +56,7 @@ public final class LanceTable extends BaseLanceTable
         SupportsMetadataColumns,
         SupportsRowLevelOperations,
         TruncatableTable,
+        PartitionCommands,
         LanceTableHandle {
 
   private final TableLocation location;
@@ -168,10 +169,14 @@ public final class LanceTable extends BaseLanceTable
   @Override
   public Set<TableCapability> capabilities() {
     Set<TableCapability> capabilities = EnumSet.of(TableCapability.BATCH_READ);
+    if (!isTimeTravel()) {
+      capabilities.add(TableCapability.MICRO_BATCH_READ);
+    }
     if (writable) {
       capabilities.addAll(
           List.of(
               TableCapability.BATCH_WRITE,
+              TableCapability.STREAMING_WRITE,
               TableCapability.TRUNCATE,
               TableCapability.OVERWRITE_BY_FILTER,
               TableCapability.OVERWRITE_DYNAMIC));
@@ -186,11 +191,12 @@ public final class LanceTable extends BaseLanceTable
   }
 
   @Override
-  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+  public LanceScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
     ReadOptions read = new ReadOptions(options);
     Optional<AsOf> asOf =
         isTimeTravel() ? Optional.of(new AsOf.Version(pastVersion.getAsLong())) : read.asOf();
-    return new LanceScanBuilder(metadata(), new TablePin(location, asOf), read);
+    return new LanceScanBuilder(metadata(), new TablePin(location, asOf), read)
+        .streaming(columns -> LanceStream.open(metadata(), location, read, columns));
   }
 
   @Override
@@ -199,23 +205,29 @@ public final class LanceTable extends BaseLanceTable
     try (Snapshot base = pinForWriting().open(options.locate(location))) {
       TableMetadata table = metadataForWriting(base);
       TableDeclaration.requireAgreement(table, TableProperties.among(info.options(), schema()));
-      return new LanceWriteBuilder(WriteTarget.appending(table, base.ref()), options);
+      return new LanceWriteBuilder(WriteTarget.appending(table, base.ref()), info);
     }
   }
 
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+    RowLevelChange.withoutBranch(info.options());
     return () -> new RowLevelChange(info.command(), this);
   }
 
   @Override
   public boolean truncateTable() {
-    requireCurrent();
-    try (Snapshot base = Snapshot.latest(location)) {
+    try (Snapshot base = openLatest()) {
       Tables.truncate(base);
     }
     CachedResults.refresh(location);
     return true;
+  }
+
+  @Override
+  public Snapshot openLatest() {
+    requireCurrent();
+    return Snapshot.latest(location);
   }
 
   TablePin pinForWriting() {

@@ -20,6 +20,7 @@ import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.MatchFunction;
+import org.lance.spark.config.HadoopStorage;
 import org.lance.spark.config.Installation;
 import org.lance.spark.config.Options;
 import org.lance.spark.config.SparkSettings;
@@ -72,7 +73,12 @@ public abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCa
     TableLocation root =
         impl.equals(Namespaces.DIRECTORY) ? resolveRoot(requireNonNull(options.get("root"))) : null;
     this.namespaces =
-        new Namespaces(catalogName, impl, options.asCaseSensitiveMap(), storageOptions, root);
+        new Namespaces(
+            catalogName,
+            impl,
+            options.asCaseSensitiveMap(),
+            root == null ? storageOptions : root.options(),
+            root);
   }
 
   private TableLocation resolveRoot(String path) {
@@ -166,7 +172,16 @@ public abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCa
 
   /** Returns the location of a path, with the catalog's storage options. */
   protected final TableLocation resolve(String path) {
-    return TablePaths.resolve(path, storageOptions);
+    return HadoopStorage.fill(TablePaths.resolve(path, storageOptions));
+  }
+
+  /** A directory catalog gets the namespace {@code default} with its first table. */
+  protected final void createIfDefault(String[] namespace) {
+    if (namespaces().isDirectory()
+        && Arrays.equals(namespace, new String[] {SINGLE_LEVEL})
+        && !namespaceExists(namespace)) {
+      namespaces().createNamespace(idOf(namespace), Map.of());
+    }
   }
 
   protected final List<String> existing(String[] namespace) throws NoSuchNamespaceException {

@@ -26,6 +26,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.HadoopStorage;
 import org.lance.spark.config.StorageOptions;
 import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.WriteOptions;
@@ -59,7 +60,9 @@ public final class PathWrites implements TableProvider {
       throw new IllegalArgumentException(
           "The lance format needs exactly one path, as in load(path) or save(path).");
     }
-    return TablePaths.resolve(path, Map.of()).withOptions(StorageOptions.ofStatement(options));
+    TableLocation table =
+        HadoopStorage.fill(TablePaths.resolve(path, StorageOptions.ofStatement(options)));
+    return StorageOptions.onBranch(table, options);
   }
 
   public static void save(Dataset<Row> rows, SaveMode mode, Map<String, String> options) {
@@ -102,6 +105,10 @@ public final class PathWrites implements TableProvider {
         mode == SaveMode.Append || mode == SaveMode.Overwrite
             ? Snapshot.findLatest(location)
             : Optional.empty();
+    if (existing.isEmpty() && new WriteOptions(options).streamBatch().isPresent()) {
+      throw new IllegalStateException(
+          "The Lance table at " + location + " was dropped while a stream was writing to it.");
+    }
     if (existing.isEmpty()) {
       TableMetadata created =
           TableMetadata.of(

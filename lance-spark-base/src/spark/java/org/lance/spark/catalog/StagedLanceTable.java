@@ -50,8 +50,9 @@ public final class StagedLanceTable extends BaseLanceTable implements StagedTabl
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
     Map<String, String> given = TableProperties.among(info.options(), schema());
+    WriteTarget declared = given.isEmpty() ? target : targetWith(given);
     return new LanceWriteBuilder(
-        given.isEmpty() ? target : targetWith(given), new WriteOptions(info.options()));
+        declared.at(new WriteOptions(info.options()).locate(target.location())), info);
   }
 
   /** Spark passes the options of saveAsTable and writeTo to the write alone, not to the catalog. */

@@ -1,5 +1,6 @@
 package org.lance.spark.catalog;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -12,11 +13,19 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.backfill.Backfill;
 import org.lance.spark.catalyst.CachedResults;
+import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.convert.ArrowSchemas;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
@@ -27,7 +36,10 @@ import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.store.column.ColumnRewrite;
 import org.lance.spark.core.store.commit.Commit;
+import org.lance.spark.core.store.index.IndexRefresh;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.core.store.table.Snapshot;
@@ -39,11 +51,20 @@ import org.lance.spark.write.AutomaticZonemaps;
  * Runs ALTER TABLE. Lance commits one kind of change at a time, so a statement cannot mix kinds.
  */
 public final class TableAlterations {
+  /** The types that a column can widen through, with every value kept exactly. */
+  private static final List<List<DataType>> WIDENINGS =
+      List.of(
+          List.of(
+              DataTypes.ByteType, DataTypes.ShortType, DataTypes.IntegerType, DataTypes.LongType),
+          List.of(DataTypes.FloatType, DataTypes.DoubleType));
+
+  private final String tableName;
   private final Snapshot table;
   private final StructType schema;
   private final List<TableChange> changes;
 
-  private TableAlterations(Snapshot table, List<TableChange> changes) {
+  private TableAlterations(String tableName, Snapshot table, List<TableChange> changes) {
+    this.tableName = tableName;
     this.table = table;
     this.schema = SparkSchemas.of(table.schema());
     this.changes = changes;
@@ -55,7 +76,7 @@ public final class TableAlterations {
    */
   public static TableRef apply(String name, Snapshot table, List<TableChange> changes) {
     TableRef altered =
-        changes.isEmpty() ? table.ref() : new TableAlterations(table, changes).commit();
+        changes.isEmpty() ? table.ref() : new TableAlterations(name, table, changes).commit();
     if (changes.stream().anyMatch(TableChange.ColumnChange.class::isInstance)) {
       CachedResults.refresh(altered.location());
     }
@@ -67,8 +88,7 @@ public final class TableAlterations {
     if (allAre(TableChange.SetProperty.class) || allAre(TableChange.RemoveProperty.class)) {
       return changeProperties();
     } else if (allAre(TableChange.AddColumn.class)) {
-      return new ColumnChanges(table)
-          .add(all(TableChange.AddColumn.class).map(this::newColumn).toList());
+      return add(all(TableChange.AddColumn.class).toList());
     } else if (allAre(TableChange.DeleteColumn.class)) {
       return drop();
     } else if (changes.size() == 1 && changes.get(0) instanceof TableChange.RenameColumn rename) {
@@ -76,12 +96,18 @@ public final class TableAlterations {
       return changeWithReferences(
           columns -> columns.rename(column, rename.newName()),
           references -> references.rename(column, rename.newName()));
+    } else if (changes.size() == 1 && changes.get(0) instanceof TableChange.UpdateColumnType type) {
+      return widen(pathOf(type), type.newDataType());
     } else if (allAre(TableChange.UpdateColumnComment.class)) {
-      return new ColumnChanges(table)
-          .annotate(
-              ArrowSchemas.COMMENT,
-              all(TableChange.UpdateColumnComment.class)
-                  .collect(toMap(this::pathOf, TableChange.UpdateColumnComment::newComment)));
+      return annotate(
+          TableChange.UpdateColumnComment.class,
+          ArrowSchemas.COMMENT,
+          TableChange.UpdateColumnComment::newComment);
+    } else if (allAre(TableChange.UpdateColumnDefaultValue.class)) {
+      return annotate(
+          TableChange.UpdateColumnDefaultValue.class,
+          ArrowSchemas.DEFAULT,
+          TableChange.UpdateColumnDefaultValue::newDefaultValue);
     } else if (allAre(TableChange.UpdateColumnNullability.class)
         && all(TableChange.UpdateColumnNullability.class)
             .allMatch(TableChange.UpdateColumnNullability::nullable)) {
@@ -89,8 +115,8 @@ public final class TableAlterations {
           .allowNulls(all(TableChange.UpdateColumnNullability.class).map(this::pathOf).toList());
     } else {
       throw new UnsupportedOperationException(
-          "One statement can add, drop, rename or comment a Lance table's columns, let them be"
-              + " NULL, or change its properties. For a column's type, position or default, use"
+          "One statement can add, drop, rename, widen or comment a Lance table's columns, set their"
+              + " defaults, let them be NULL, or change its properties. For anything else, use"
               + " CREATE OR REPLACE TABLE ... AS SELECT.");
     }
   }
@@ -124,19 +150,87 @@ public final class TableAlterations {
     return Commit.changingProperties(table.ref(), set, unset).send();
   }
 
+  private <T extends TableChange.ColumnChange> TableRef annotate(
+      Class<T> kind, String key, Function<T, String> value) {
+    return new ColumnChanges(table)
+        .annotate(
+            all(kind)
+                .collect(
+                    toMap(
+                        this::pathOf,
+                        change -> Map.of(key, requireNonNullElse(value.apply(change), "")))));
+  }
+
+  /** The rows that exist get the DEFAULT, as they do in Spark's other tables. */
+  private TableRef add(List<TableChange.AddColumn> added) {
+    List<Field> columns = added.stream().map(this::newColumn).toList();
+    if (added.stream().allMatch(column -> column.defaultValue() == null)
+        || table.fragments().isEmpty()) {
+      return new ColumnChanges(table).add(columns);
+    }
+    Dataset<Row> rows = new SparkJobs(SparkSession.active()).read(table.location(), Map.of());
+    Stream<Column> values =
+        columns.stream()
+            .map(
+                column ->
+                    functions
+                        .expr(column.getMetadata().getOrDefault(ArrowSchemas.DEFAULT, "NULL"))
+                        .as(column.getName()));
+    Backfill.run(
+        tableName,
+        table,
+        columns,
+        ColumnRewrite.Kind.ADD_TO_ALL,
+        rows.select(
+            Stream.concat(values, Stream.of(rows.metadataColumn(Columns.ROW_ADDRESS)))
+                .toArray(Column[]::new)));
+    try (Snapshot filled = Snapshot.latest(table.location())) {
+      return filled.ref();
+    }
+  }
+
+  private TableRef widen(ColumnPath column, DataType type) {
+    DataType old =
+        ColumnNames.resolve(SparkSchemas.declared(table.schema()), column.names())
+            .orElseThrow()
+            .type();
+    if (old.equals(type)) {
+      return table.ref();
+    }
+    if (column.isNested()
+        || WIDENINGS.stream()
+            .noneMatch(types -> types.contains(old) && types.indexOf(old) < types.indexOf(type))) {
+      throw new UnsupportedOperationException(
+          "Cannot change "
+              + column
+              + " from "
+              + old.sql()
+              + " to "
+              + type.sql()
+              + ". A top-level integer can become a wider one, and FLOAT can become DOUBLE. For any"
+              + " other type, use CREATE OR REPLACE TABLE ... AS SELECT.");
+    }
+    return new IndexRefresh(new SparkJobs(SparkSession.active()).indexBuilder())
+        .around(
+            table,
+            column,
+            () ->
+                new ColumnChanges(table).widen(column, ArrowSchemas.leafType(type).orElseThrow()));
+  }
+
   private Field newColumn(TableChange.AddColumn added) {
     String name = String.join(".", added.fieldNames());
-    if (added.fieldNames().length > 1
-        || !added.isNullable()
-        || added.position() != null
-        || added.defaultValue() != null) {
+    if (added.fieldNames().length > 1 || !added.isNullable() || added.position() != null) {
       throw new UnsupportedOperationException(
           "Cannot add "
               + name
-              + " in this way. A new column of a Lance table is top-level, comes last, and is NULL"
-              + " in every row.");
+              + " in this way. A new column of a Lance table is top-level, comes last, and may be"
+              + " NULL.");
     }
     StructField column = DataTypes.createStructField(name, added.dataType(), true);
+    if (added.defaultValue() != null) {
+      column = column.withCurrentDefaultValue(added.defaultValue().getSql());
+    }
     TableDefinition definition = table.definition();
     return ArrowSchemas.column(
         added.comment() == null ? column : column.withComment(added.comment()),

@@ -7,6 +7,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.CacheManager;
 import org.apache.spark.sql.execution.CachedData;
+import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableId;
 import org.lance.spark.core.store.table.TableLocation;
 import org.slf4j.Logger;
@@ -47,11 +48,16 @@ public final class CachedResults {
 
   private static boolean reads(LogicalPlan plan, TableId id) {
     return plan.exists(
-        node ->
-            LanceTableHandle.of(node)
-                    .filter(table -> !table.isTimeTravel())
-                    .map(table -> StatementVersions.realId(table.location()))
-                    .equals(Optional.of(id))
-                || node.subqueries().exists(subquery -> reads(subquery, id)));
+        node -> isScanOf(node, id) || node.subqueries().exists(subquery -> reads(subquery, id)));
+  }
+
+  private static boolean isScanOf(LogicalPlan node, TableId id) {
+    try {
+      return LanceTableHandle.currentLocationOf(node)
+          .map(StatementVersions::realId)
+          .equals(Optional.of(id));
+    } catch (StoreException.NotFound droppedBranch) {
+      return true;
+    }
   }
 }

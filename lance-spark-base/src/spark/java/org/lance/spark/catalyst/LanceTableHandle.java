@@ -4,6 +4,7 @@ import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.lance.spark.config.ReadOptions;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 
@@ -15,6 +16,15 @@ public interface LanceTableHandle {
             && relation.table() instanceof LanceTableHandle table
         ? Optional.of(table)
         : Optional.empty();
+  }
+
+  /** Returns where the Lance table of a plan node is, with any branch that its options choose. */
+  static Optional<TableLocation> currentLocationOf(LogicalPlan node) {
+    return of(node)
+        .filter(table -> !table.isTimeTravel())
+        .map(
+            table ->
+                new ReadOptions(((DataSourceV2Relation) node).options()).locate(table.location()));
   }
 
   TableLocation location();

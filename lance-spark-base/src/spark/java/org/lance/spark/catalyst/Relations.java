@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.AsOfVersion;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
@@ -50,6 +51,15 @@ public final class Relations {
    */
   public static boolean areFound(LogicalPlan plan) {
     return plan.resolved() && !plan.exists(node -> node.nodeName().equals("V2TableReference"));
+  }
+
+  /** Returns an INSERT that matches columns by name, into a table that is in no catalog. */
+  public static AppendData appendByName(Table table, LogicalPlan rows) {
+    return Scala.callWithDefaults(
+        AppendData.class,
+        "byName",
+        DataSourceV2Relation.create(table, scala.Option.empty(), scala.Option.empty()),
+        rows);
   }
 
   public static LogicalPlan withOption(DataSourceV2Relation relation, String name, String value) {

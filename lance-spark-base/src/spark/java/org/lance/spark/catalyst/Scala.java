@@ -1,8 +1,11 @@
 package org.lance.spark.catalyst;
 
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -41,6 +44,12 @@ public final class Scala {
     return list;
   }
 
+  public static <K, V> Map<K, V> toJavaMap(scala.collection.Map<K, V> entries) {
+    Map<K, V> map = new HashMap<>();
+    toJava(entries).forEach(entry -> map.put(entry._1(), entry._2()));
+    return map;
+  }
+
   public static <K, V> scala.collection.immutable.Map<K, V> map(Map<K, V> entries) {
     scala.collection.immutable.HashMap<K, V> map =
         scala.collection.immutable.HashMap$.MODULE$.empty();
@@ -72,14 +81,33 @@ public final class Scala {
   public static <T> T withDefaults(Class<T> type, Object... first) {
     try {
       Constructor<?> constructor = type.getConstructors()[0];
-      Object[] arguments = Arrays.copyOf(first, constructor.getParameterCount());
-      for (int i = first.length; i < arguments.length; i++) {
-        arguments[i] = type.getMethod("apply$default$" + (i + 1)).invoke(null);
-      }
-      return type.cast(constructor.newInstance(arguments));
+      return type.cast(constructor.newInstance(completed(constructor, "apply", first)));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("This Spark's " + type.getName() + " is not as expected", e);
     }
+  }
+
+  /** Like {@link #withDefaults}, for a factory method of a class's companion object. */
+  public static <T> T callWithDefaults(Class<T> type, String name, Object... first) {
+    try {
+      Method factory =
+          Arrays.stream(type.getMethods())
+              .filter(method -> method.getName().equals(name))
+              .findAny()
+              .orElseThrow(NoSuchMethodException::new);
+      return type.cast(factory.invoke(null, completed(factory, name, first)));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This Spark's " + type.getName() + " is not as expected", e);
+    }
+  }
+
+  private static Object[] completed(Executable call, String name, Object[] first)
+      throws ReflectiveOperationException {
+    Object[] arguments = Arrays.copyOf(first, call.getParameterCount());
+    for (int i = first.length; i < arguments.length; i++) {
+      arguments[i] = call.getDeclaringClass().getMethod(name + "$default$" + (i + 1)).invoke(null);
+    }
+    return arguments;
   }
 
   /** Throws one of Spark's checked exceptions through an interface that does not declare it. */

@@ -8,6 +8,8 @@ import org.apache.spark.sql.catalyst.analysis.EliminateView;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -69,6 +71,18 @@ public record Selection(
                     .findFirst()
                     .map(alias -> ((Alias) alias).child())
                     .orElse(part)));
+  }
+
+  /** Makes an expression read its columns from a row, by their positions in {@code input}. */
+  public static Expression bound(List<Attribute> input, Expression expression) {
+    List<ExprId> ids = input.stream().map(Attribute::exprId).toList();
+    return expression.transformUp(
+        Scala.rewrite(
+            part ->
+                part instanceof Attribute column
+                    ? new BoundReference(
+                        ids.indexOf(column.exprId()), part.dataType(), part.nullable())
+                    : part));
   }
 
   /** Returns the path of a column, or of a field inside its structs. */

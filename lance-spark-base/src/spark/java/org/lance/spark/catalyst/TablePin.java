@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.store.maintenance.AsOf;
 import org.lance.spark.core.store.maintenance.History;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotId;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 
@@ -16,7 +15,7 @@ import org.lance.spark.core.store.table.TableRef;
 public final class TablePin {
   private final TableLocation table;
   private final Optional<AsOf> asOf;
-  private @Nullable SnapshotId chosen;
+  private @Nullable TableRef chosen;
 
   /**
    * Creates a pin at {@code asOf}, or, if that is empty, at the version that {@link
@@ -37,11 +36,12 @@ public final class TablePin {
    */
   public synchronized Snapshot open(TableLocation location) {
     if (chosen != null) {
-      return new TableRef(location, chosen).open();
+      // A tag or a branch may have led to another folder.
+      return new TableRef(location.withUri(chosen.location().uri()), chosen.id()).open();
     }
     Snapshot snapshot =
         asOf.isPresent() ? History.open(location, asOf.get()) : StatementVersions.open(location);
-    chosen = snapshot.id();
+    chosen = snapshot.ref();
     return snapshot;
   }
 }

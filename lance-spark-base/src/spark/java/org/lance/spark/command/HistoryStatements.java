@@ -1,17 +1,15 @@
 package org.lance.spark.command;
 
 import java.util.List;
-import java.util.Optional;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.config.TimeTravel;
-import org.lance.spark.core.store.maintenance.AsOf;
 import org.lance.spark.core.store.maintenance.History;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.write.ExternalMark;
 
-/** The statements about versions and tags. */
+/** The statements about versions. */
 final class HistoryStatements {
   private HistoryStatements() {}
 
@@ -47,7 +45,7 @@ final class HistoryStatements {
       History history = new History(table.snapshot());
       long version =
           history.existingVersion(
-              byTime ? TimeTravel.time("TIMESTAMP AS OF", asOf) : TimeTravel.versionOrTag(asOf));
+              byTime ? TimeTravel.time("TIMESTAMP AS OF", asOf) : TimeTravel.versionOrName(asOf));
       TableRef restored = history.restore(version);
       // The old version may lack the external mark, which keeps DROP TABLE from deleting the files.
       if (ExternalMark.isSet(table.snapshot().properties())) {
@@ -55,41 +53,6 @@ final class HistoryStatements {
       }
       CachedResults.refresh(restored.location());
       return List.of(RowFactory.create(version, restored.version()));
-    }
-  }
-
-  record CreateTag(String name, boolean ifMissing, Optional<String> version) implements Statement {
-    @Override
-    public List<Row> run(NamedTable table) {
-      AsOf tagged =
-          version
-              .map(TimeTravel::versionOrTag)
-              .orElse(new AsOf.Version(table.snapshot().version()));
-      new History(table.snapshot()).createTag(name, tagged, ifMissing);
-      return List.of();
-    }
-  }
-
-  record DropTag(String name, boolean ifPresent) implements Statement {
-    @Override
-    public List<Row> run(NamedTable table) {
-      new History(table.snapshot()).dropTag(name, ifPresent);
-      return List.of();
-    }
-  }
-
-  record ShowTags() implements Statement {
-    @Override
-    public String columns() {
-      return "name STRING, version BIGINT";
-    }
-
-    @Override
-    public List<Row> run(NamedTable table) {
-      return new History(table.snapshot())
-          .tags().entrySet().stream()
-              .map(tag -> RowFactory.create(tag.getKey(), tag.getValue()))
-              .toList();
     }
   }
 }

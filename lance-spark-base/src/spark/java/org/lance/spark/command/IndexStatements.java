@@ -1,18 +1,19 @@
 package org.lance.spark.command;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.types.StructType;
 import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.convert.ColumnNames;
-import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.IndexMethod;
 import org.lance.spark.core.store.index.IndexRefresh;
 import org.lance.spark.core.store.index.IndexRequest;
 import org.lance.spark.core.store.index.Indexes;
+import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -30,14 +31,17 @@ final class IndexStatements {
     @Override
     public List<Row> run(NamedTable table) {
       Snapshot snapshot = table.snapshot();
-      StructType schema = SparkSchemas.of(snapshot.schema());
-      ColumnPath path =
-          ColumnNames.resolve(schema, column)
-              .orElseThrow(() -> ColumnNames.unknown(String.join(".", column), "to index", schema))
-              .path();
+      ColumnPath path = table.column(column, "to index");
+      // It replaces an index on its column whose name differs only in case.
+      String stored =
+          snapshot.indexSegmentsOn(path).stream()
+              .map(IndexSegment::name)
+              .filter(Indexes.nameOf(snapshot, name)::equals)
+              .findAny()
+              .orElse(name);
       long fragments = snapshot.fragments().size();
       IndexRequest request =
-          new IndexRequest(name, path, CreateIndexOptions.parse(method, options));
+          new IndexRequest(stored, path, CreateIndexOptions.parse(method, options));
       int maxSegments =
           options
               .get(CreateIndexOptions.NUM_SEGMENTS, Options::positiveInt)
@@ -53,9 +57,15 @@ final class IndexStatements {
 
   record DropIndex(String name) implements Statement {
     @Override
+    public String columns() {
+      return "index_name STRING, status STRING";
+    }
+
+    @Override
     public List<Row> run(NamedTable table) {
-      Indexes.drop(table.snapshot(), name);
-      return List.of();
+      String stored = Indexes.nameOf(table.snapshot(), name);
+      Indexes.drop(table.snapshot(), stored);
+      return List.of(RowFactory.create(stored, "dropped"));
     }
   }
 
@@ -66,10 +76,11 @@ final class IndexStatements {
     public List<Row> run(NamedTable table) {
       options.requireKnown("OPTIMIZE INDEX", List.of(RETRAIN));
       IndexRefresh indexes = new IndexRefresh(table.indexBuilder());
+      String stored = Indexes.nameOf(table.snapshot(), name);
       if (options.flag(RETRAIN, false)) {
-        indexes.retrain(table.snapshot(), name);
+        indexes.retrain(table.snapshot(), stored);
       } else {
-        indexes.run(table.snapshot(), name);
+        indexes.run(table.snapshot(), stored);
       }
       return List.of();
     }
@@ -90,13 +101,19 @@ final class IndexStatements {
               index ->
                   RowFactory.create(
                       index.name(),
-                      index.columns().stream().map(ColumnPath::toString).toArray(),
+                      index.columns().stream().map(ShowIndexes::spelt).toArray(),
                       index.type(),
                       (long) index.indexed().size(),
                       rowsOf(index.indexed()),
                       (long) index.unindexed().size(),
                       rowsOf(index.unindexed())))
           .toList();
+    }
+
+    private static String spelt(ColumnPath column) {
+      return column.names().stream()
+          .map(part -> part.contains(".") ? ColumnNames.quoted(part) : part)
+          .collect(joining("."));
     }
 
     private static long rowsOf(List<FragmentInfo> fragments) {

@@ -7,13 +7,17 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.View;
+import org.apache.spark.sql.types.StructType;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.SparkJobs;
-import org.lance.spark.config.Settings;
 import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.convert.SparkSchemas;
+import org.lance.spark.convert.TableMetadata;
+import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.IndexBuild;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.TableLocation;
 
 /**
  * The Lance table that one of the connector's statements names, open at the version that was the
@@ -27,14 +31,13 @@ record NamedTable(SparkSession spark, String name, Snapshot snapshot) implements
     while (plan instanceof SubqueryAlias || plan instanceof View || Relations.isCharPadding(plan)) {
       plan = plan.children().head();
     }
-    LanceTableHandle table =
-        LanceTableHandle.of(plan)
-            .filter(found -> !found.isTimeTravel())
+    TableLocation table =
+        LanceTableHandle.currentLocationOf(plan)
             .orElseThrow(
                 () ->
                     new IllegalArgumentException(
                         String.join(".", parts) + " is not a Lance table."));
-    return new NamedTable(spark, name, Snapshot.latest(table.location()));
+    return new NamedTable(spark, name, Snapshot.latest(table));
   }
 
   SparkJobs jobs() {
@@ -42,7 +45,19 @@ record NamedTable(SparkSession spark, String name, Snapshot snapshot) implements
   }
 
   IndexBuild indexBuilder() {
-    return new IndexBuild(jobs(), Settings.INDEX_ROWS_PER_TASK.get());
+    return jobs().indexBuilder();
+  }
+
+  TableMetadata metadata() {
+    return TableMetadata.of(name, snapshot.definition());
+  }
+
+  /** Resolves a column that a statement names. {@code purpose} is as in "to index". */
+  ColumnPath column(List<String> names, String purpose) {
+    StructType schema = SparkSchemas.of(snapshot.schema());
+    return ColumnNames.resolve(schema, names)
+        .orElseThrow(() -> ColumnNames.unknown(String.join(".", names), purpose, schema))
+        .path();
   }
 
   @Override

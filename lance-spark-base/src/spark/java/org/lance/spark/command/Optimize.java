@@ -1,7 +1,6 @@
 package org.lance.spark.command;
 
 import java.util.List;
-import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.lance.spark.catalyst.CachedResults;
@@ -14,7 +13,6 @@ import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.index.IndexRefresh;
 import org.lance.spark.core.store.maintenance.Compactor;
-import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.TableFolder;
@@ -23,6 +21,7 @@ import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.write.AutomaticZonemaps;
 import org.lance.spark.write.FragmentJob;
 import org.lance.spark.write.WriteTarget;
+import org.slf4j.LoggerFactory;
 
 /** {@code OPTIMIZE}. Each step is a commit that leaves the table's rows as they were. */
 record Optimize(NamedOptions options) implements Statement {
@@ -31,6 +30,10 @@ record Optimize(NamedOptions options) implements Statement {
   private static final String FILE_BYTES = "max_bytes_per_file";
   private static final String MATERIALIZE = "materialize_deletions";
   private static final String THRESHOLD = "materialize_deletions_threshold";
+  private static final String THREADS = "num_threads";
+  private static final String BATCH_ROWS = "batch_size";
+  private static final String DEFER_REMAP = "defer_index_remap";
+  private static final String SOURCE_FRAGMENTS = "max_source_fragments";
 
   @Override
   public String columns() {
@@ -40,11 +43,18 @@ record Optimize(NamedOptions options) implements Statement {
 
   @Override
   public List<Row> run(NamedTable table) {
-    TableMetadata metadata = TableMetadata.of(table.name(), table.snapshot().definition());
-    Compactor compactor = compactor(metadata.partitionSpec());
+    TableMetadata metadata = table.metadata();
+    Compactor compactor = compactor(metadata.partitionSpec(), 0);
     IndexRefresh indexes = new IndexRefresh(table.indexBuilder());
     NewerFeatures.requireWritable(table.snapshot());
     Compactor.warnOfBlockingIndexes(table.snapshot());
+    if (options.flag(DEFER_REMAP, false)) {
+      LoggerFactory.getLogger(Optimize.class)
+          .warn(
+              "OPTIMIZE remaps the indexes at once. {} is unsafe: with it, Lance 7 can give wrong"
+                  + " rows.",
+              DEFER_REMAP);
+    }
     // Refreshes the zonemaps first: they give each fragment's partition key, and another writer may
     // have added fragments that they do not cover.
     TableRef current = AutomaticZonemaps.refresh(metadata, table.snapshot().ref());
@@ -55,7 +65,8 @@ record Optimize(NamedOptions options) implements Statement {
       current = indexes.runAll(rewritten.table());
     }
     current = indexes.joinSegments(current, current.read(compactor::indexesToJoin));
-    Compactor.Result merged = current.read(base -> compactor.merge(base, table.jobs()));
+    Compactor rest = compactor(metadata.partitionSpec(), rewritten.counts().fragmentsRemoved());
+    Compactor.Result merged = current.read(base -> rest.merge(base, table.jobs()));
     // Lance does not carry zones over to the merged fragments.
     indexes.runZoned(merged.table());
     Compactor.Counts all = rewritten.counts().plus(merged.counts());
@@ -68,18 +79,34 @@ record Optimize(NamedOptions options) implements Statement {
             all.fragmentsRemoved(), all.fragmentsAdded(), all.filesRemoved(), all.filesAdded()));
   }
 
-  private Compactor compactor(PartitionSpec spec) {
+  private Compactor compactor(PartitionSpec spec, long fragmentsReplaced) {
     options.requireKnown(
-        "OPTIMIZE", List.of(TARGET_ROWS, GROUP_ROWS, FILE_BYTES, MATERIALIZE, THRESHOLD));
+        "OPTIMIZE",
+        List.of(
+            TARGET_ROWS,
+            GROUP_ROWS,
+            FILE_BYTES,
+            MATERIALIZE,
+            THRESHOLD,
+            THREADS,
+            BATCH_ROWS,
+            DEFER_REMAP,
+            SOURCE_FRAGMENTS));
+    // Only checked, since Spark's tasks do the work.
+    options.get(THREADS, Options::positiveInt);
     WriteSpec.FileLimits defaults = WriteSpec.FileLimits.DEFAULT;
     double threshold = options.get(THRESHOLD, Options::fraction).orElse(0.1);
     return new Compactor(
-        spec,
-        new WriteSpec.FileLimits(
-            options.get(TARGET_ROWS, Options::positiveInt).orElse(defaults.rowsPerFile()),
-            options.get(GROUP_ROWS, Options::positiveInt).orElse(defaults.rowsPerGroup()),
-            options.get(FILE_BYTES, Options::positiveLong).orElse(defaults.bytesPerFile())),
-        options.flag(MATERIALIZE, true) ? threshold : 1);
+            spec,
+            new WriteSpec.FileLimits(
+                options.get(TARGET_ROWS, Options::positiveInt).orElse(defaults.rowsPerFile()),
+                options.get(GROUP_ROWS, Options::positiveInt).orElse(defaults.rowsPerGroup()),
+                options.get(FILE_BYTES, Options::positiveLong).orElse(defaults.bytesPerFile())),
+            options.flag(MATERIALIZE, true) ? threshold : 1)
+        .bounded(
+            options.get(BATCH_ROWS, Options::positiveInt).orElse(Integer.MAX_VALUE),
+            options.get(SOURCE_FRAGMENTS, Options::positiveLong).orElse(Long.MAX_VALUE)
+                - fragmentsReplaced);
   }
 
   /** Rewrites, in a Spark job, the fragments that Lance's compaction cannot handle. */
@@ -89,21 +116,12 @@ record Optimize(NamedOptions options) implements Statement {
     if (fragments.isEmpty()) {
       return new Compactor.Result(base.ref(), Compactor.Counts.NONE);
     }
-    Dataset<Row> rows =
-        jobs.spark()
-            .read()
-            .format("lance")
-            .options(base.location().options())
-            .option("version", base.version())
-            .load(base.location().qualified());
     WrittenFragments written =
         jobs.describing(
             "Rewriting fragments of " + base.location(),
             () ->
                 FragmentJob.run(
-                    rows.where(
-                        rows.metadataColumn(Columns.FRAGMENT_ID)
-                            .isInCollection(fragments.stream().map(FragmentInfo::id).toList())),
+                    jobs.read(base.ref(), fragments),
                     fragments.stream().mapToLong(FragmentInfo::liveRows).sum(),
                     WriteTarget.appending(metadata, base.ref()),
                     compactor.limits()));

@@ -6,9 +6,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
+import org.lance.spark.config.TimeTravel;
 import org.lance.spark.core.store.index.IndexMethod;
+import org.lance.spark.core.store.maintenance.AsOf;
 
 /** The grammar of the connector's statements. */
 final class StatementGrammar {
@@ -52,24 +55,29 @@ final class StatementGrammar {
             "CREATE INDEX", this::createIndex,
             "DROP INDEX", () -> new IndexStatements.DropIndex(indexName()),
             "OPTIMIZE INDEX", () -> new IndexStatements.OptimizeIndex(indexName(), options()),
-            "CREATE TAG", this::createTag,
-            "DROP TAG", this::dropTag);
+            "CREATE TAG", () -> createRef(RefStatements.Kind.TAG),
+            "DROP TAG", () -> dropRef(RefStatements.Kind.TAG),
+            "CREATE BRANCH", () -> createRef(RefStatements.Kind.BRANCH),
+            "DROP BRANCH", () -> dropRef(RefStatements.Kind.BRANCH),
+            "SET UNENFORCED", this::primaryKey);
     String verb = tokens.keyword();
     String object = tokens.keyword();
+    if (object.equals("COLUMNS") && (verb.equals("ADD") || verb.equals("UPDATE"))) {
+      return fill(table, verb.equals("ADD"));
+    }
     return Optional.ofNullable(byWords.get(verb + " " + object))
         .flatMap(rest -> startOn(table, rest));
   }
 
   private Optional<Start> show() {
-    Map<String, Statement> byWord =
-        Map.of(
-            "INDEXES",
-            new IndexStatements.ShowIndexes(),
-            "TAGS",
-            new HistoryStatements.ShowTags(),
-            "VERSIONS",
-            new HistoryStatements.ShowVersions());
-    Statement statement = byWord.get(tokens.keyword());
+    Statement statement =
+        switch (tokens.keyword()) {
+          case "INDEXES", "INDEX" -> new IndexStatements.ShowIndexes();
+          case "TAGS", "TAG" -> new RefStatements.ShowTags();
+          case "BRANCHES", "BRANCH" -> new RefStatements.ShowBranches();
+          case "VERSIONS" -> new HistoryStatements.ShowVersions();
+          default -> null;
+        };
     return statement != null && (tokens.accept("FROM") || tokens.accept("IN"))
         ? startOn(tokens.acceptDottedName(), () -> statement)
         : Optional.empty();
@@ -103,22 +111,80 @@ final class StatementGrammar {
         name, Options.choice("The index method", method, IndexMethod.class), column, options());
   }
 
-  /** {@code [IF NOT EXISTS] name [AS OF VERSION n]}. */
-  private Statement createTag() {
+  /** {@code column, ... FROM view}. Up to FROM, it may still be Spark's own ADD COLUMNS. */
+  private Optional<Start> fill(List<String> table, boolean areNew) {
+    List<String> columns = tokens.acceptNames();
+    if (areNew && (columns.isEmpty() || !tokens.accept("FROM"))) {
+      return Optional.empty();
+    }
+    return startOn(
+        table,
+        () -> {
+          if (!areNew && (columns.isEmpty() || !tokens.accept("FROM"))) {
+            throw tokens.error("expected columns, and then FROM");
+          }
+          List<String> view = tokens.acceptDottedName();
+          if (view.isEmpty()) {
+            throw tokens.error("expected the name of a view");
+          }
+          return new ColumnStatements.Fill(areNew, columns, view);
+        });
+  }
+
+  /** {@code PRIMARY KEY (column, ...)}. */
+  private Statement primaryKey() {
+    Stream.of("PRIMARY", "KEY", "(").forEach(tokens::expect);
+    List<String> columns = tokens.acceptNames();
+    if (columns.isEmpty()) {
+      throw tokens.error("expected a top-level column");
+    }
+    tokens.expect(")");
+    return new ColumnStatements.SetPrimaryKey(columns);
+  }
+
+  /** {@code [IF NOT EXISTS] name [AS OF ...]}. */
+  private Statement createRef(RefStatements.Kind kind) {
     boolean ifMissing = tokens.acceptPhrase("IF", "NOT", "EXISTS");
-    String name = tokens.name("the tag's name");
-    return new HistoryStatements.CreateTag(
+    String name = refName(kind);
+    return new RefStatements.Create(
+        kind,
         name,
         ifMissing,
-        tokens.acceptPhrase("AS", "OF", "VERSION")
-            ? Optional.of(tokens.value())
-            : Optional.empty());
+        tokens.acceptPhrase("AS", "OF") ? Optional.of(asOf()) : Optional.empty());
+  }
+
+  /** {@code VERSION n | BRANCH name [VERSION n] | TAG name}. */
+  private Supplier<AsOf> asOf() {
+    if (tokens.accept("TAG")) {
+      String tag = tokens.value();
+      return () -> new AsOf.Tag(tag);
+    }
+    if (tokens.accept("BRANCH")) {
+      String branch = tokens.value();
+      Optional<String> version =
+          tokens.accept("VERSION") ? Optional.of(tokens.value()) : Optional.empty();
+      return () ->
+          new AsOf.Branch(
+              branch,
+              version.stream()
+                  .mapToLong(text -> Options.positiveLong("A version", text))
+                  .findAny());
+    }
+    if (!tokens.accept("VERSION")) {
+      throw tokens.error("expected VERSION, BRANCH or TAG");
+    }
+    String version = tokens.value();
+    return () -> TimeTravel.versionOrName(version);
   }
 
   /** {@code [IF EXISTS] name}. */
-  private Statement dropTag() {
+  private Statement dropRef(RefStatements.Kind kind) {
     boolean ifPresent = tokens.acceptPhrase("IF", "EXISTS");
-    return new HistoryStatements.DropTag(tokens.name("the tag's name"), ifPresent);
+    return new RefStatements.Drop(kind, refName(kind), ifPresent);
+  }
+
+  private String refName(RefStatements.Kind kind) {
+    return tokens.name("the " + kind.name().toLowerCase(Locale.ROOT) + "'s name");
   }
 
   /** {@code [RETAIN n HOURS | WITH (...)]}. */

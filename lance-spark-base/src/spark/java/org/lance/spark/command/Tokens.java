@@ -109,6 +109,19 @@ final class Tokens {
     return parts;
   }
 
+  /** Consumes names of one part with commas between, or returns an empty list if there are none. */
+  List<String> acceptNames() {
+    List<String> names = new ArrayList<>();
+    do {
+      List<String> parts = acceptParts();
+      if (parts.size() != 1) {
+        return List.of();
+      }
+      names.addAll(parts);
+    } while (accept(","));
+    return names;
+  }
+
   /** Consumes a string, a number, a bare word or a parameter, and returns its text. */
   String value() {
     Token first = current;

@@ -6,10 +6,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.core.store.commit.Branches;
 import org.lance.spark.core.store.table.TableLocation;
 
 /** The options of one read or write. */
 final class OptionMap {
+
+  static final String BRANCH = "branch";
 
   private final CaseInsensitiveStringMap options;
 
@@ -55,8 +58,17 @@ final class OptionMap {
         : options.keySet().stream().filter(key -> Spelling.same(key, name)).findFirst();
   }
 
-  /** Returns the location with the storage options of this read or write added. */
+  Optional<String> branch() {
+    return get((name, text) -> text, BRANCH);
+  }
+
+  /** Returns the table or the branch that this read or write is for, with its storage options. */
   TableLocation locate(TableLocation table) {
+    TableLocation reachable = withStorageOptions(table);
+    return branch().map(name -> Branches.existing(reachable, name)).orElse(reachable);
+  }
+
+  TableLocation withStorageOptions(TableLocation table) {
     return table.withOptions(StorageOptions.ofStatement(options));
   }
 }

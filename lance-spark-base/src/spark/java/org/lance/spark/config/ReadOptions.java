@@ -13,16 +13,13 @@ public final class ReadOptions {
   public static final String STABLE_SPLITS = "__lance_stable_splits";
 
   private static final List<String> CHOOSING_ROWS =
-      List.of("version", "versionAsOf", "timestampAsOf");
-
+      List.of("version", "versionAsOf", "timestampAsOf", OptionMap.BRANCH);
   private static final Map<String, String> UNSUPPORTED =
       Map.of(
           "nearest",
           "Search vectors with a NEAREST join or kNearestJoin.",
           "fullTextQuery",
           "Filter the text with WHERE.",
-          "branch",
-          "Load a branch by its path, <table>/tree/<branch>.",
           "tag",
           "Give the tag as the option version.",
           "asOfVersion",
@@ -44,10 +41,14 @@ public final class ReadOptions {
     return options.locate(table);
   }
 
-  /** The version that the options name by its number, a tag or a time. Empty for the latest. */
+  public Optional<String> branch() {
+    return options.branch();
+  }
+
+  /** The version that the options name by its number, a name or a time. Empty for the latest. */
   public Optional<AsOf> asOf() {
     Optional<AsOf> version =
-        options.get((name, text) -> TimeTravel.versionOrTag(text), "version", "versionAsOf");
+        options.get((name, text) -> TimeTravel.versionOrName(text), "version", "versionAsOf");
     Optional<AsOf> time = options.get(TimeTravel::time, "timestampAsOf");
     if (version.isPresent() && time.isPresent()) {
       throw new IllegalArgumentException("Give a version or timestampAsOf, but not both.");
@@ -58,6 +59,11 @@ public final class ReadOptions {
   /** Whether the query's result depends on which rows each task reads. */
   public boolean needsStableSplits() {
     return options.get(Options::flag, STABLE_SPLITS).orElse(false);
+  }
+
+  /** Parses the options that only a stream has. */
+  public StreamOptions ofStream() {
+    return StreamOptions.of(options);
   }
 
   public Optional<Integer> batchRows() {

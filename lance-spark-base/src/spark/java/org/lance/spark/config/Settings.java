@@ -18,6 +18,12 @@ public final class Settings {
       new Setting<>("spark.lance.partition.reporting.maxPartitions", 10_000, Options::positiveInt);
   public static final Setting<Long> INDEX_ROWS_PER_TASK =
       new Setting<>("spark.lance.index.minRowsPerTask", 2_000_000L, Options::positiveLong);
+  public static final Setting<UpdateMode> UPDATE_MODE =
+      new Setting<>(
+          "spark.lance.update.mode",
+          UpdateMode.AUTO,
+          (name, text) -> Options.choice(name, text, UpdateMode.class));
+
   public static final Setting<Boolean> NEAREST_JOIN =
       new Setting<>("spark.lance.knn.indexedNearestByJoin.enabled", false, Options::flag);
   public static final Setting<Strategy> STRATEGY =
@@ -50,6 +56,13 @@ public final class Settings {
           "spark.lance.knn.sizeGate.mode",
           SizeGateMode.WARN,
           (name, text) -> Options.choice(name, text, SizeGateMode.class));
+
+  /** Whether UPDATE writes the assigned columns in place, or moves whole rows. */
+  public enum UpdateMode {
+    AUTO,
+    COLUMNS,
+    ROWS
+  }
 
   /** What a join does if its index is larger than an executor's memory. */
   public enum SizeGateMode {

@@ -4,6 +4,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.core.store.table.TableLocation;
 
 /**
@@ -25,9 +27,24 @@ public final class StorageOptions {
     return pick(options, name -> name.startsWith(PREFIX));
   }
 
-  /** Returns all options of a read or a write except the path, since Lance ignores unknown ones. */
+  /**
+   * Returns all options of a read or a write except those that choose the table, since Lance
+   * ignores unknown ones.
+   */
   public static Map<String, String> ofStatement(Map<String, String> options) {
-    return pick(options, name -> !name.equals("path") && !name.equals(ReadOptions.STABLE_SPLITS));
+    return pick(
+        options,
+        name ->
+            Stream.of(
+                    "path", OptionMap.BRANCH, ReadOptions.STABLE_SPLITS, WriteOptions.STREAM_BATCH)
+                .noneMatch(own -> Spelling.same(own, name)));
+  }
+
+  /**
+   * Returns the branch of a table that the options of a read or a write name, or else the table.
+   */
+  public static TableLocation onBranch(TableLocation table, CaseInsensitiveStringMap options) {
+    return new OptionMap(options).locate(table);
   }
 
   private static Map<String, String> pick(Map<String, String> options, Predicate<String> wanted) {

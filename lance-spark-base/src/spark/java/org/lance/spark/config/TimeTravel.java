@@ -9,11 +9,12 @@ import org.lance.spark.core.store.maintenance.AsOf;
 public final class TimeTravel {
   private TimeTravel() {}
 
-  public static AsOf versionOrTag(String text) {
+  /** Parses a number, or the name of a tag or a branch. */
+  public static AsOf versionOrName(String text) {
     // Empty text and negative numbers count as numbers, to be reported as a bad version.
     return text.strip().matches("-?\\d*")
         ? new AsOf.Version(Options.positiveLong("A version", text))
-        : new AsOf.Tag(text);
+        : new AsOf.Name(text);
   }
 
   /** Parses a time as CAST does: in the session's time zone, unless the text has its own. */

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.core.store.log.Epoch;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.write.WriteSpec;
 
@@ -12,6 +13,22 @@ import org.lance.spark.core.store.write.WriteSpec;
 public final class WriteOptions {
   public static final String OVERWRITE_OPTION = "partitionOverwriteMode";
   public static final String OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode";
+
+  /** The sink of a path sets this option, not the user; see {@link StreamBatch}. */
+  public static final String STREAM_BATCH = "__lance_stream_batch";
+
+  /** A batch of a stream. In complete mode, its rows replace the table's. */
+  public record StreamBatch(Epoch epoch, boolean isComplete) {
+    public String asOption() {
+      return epoch.query() + "/" + epoch.number() + "/" + isComplete;
+    }
+
+    private static StreamBatch parse(String name, String text) {
+      String[] parts = text.split("/", -1);
+      return new StreamBatch(
+          new Epoch(parts[0], Long.parseLong(parts[1])), Boolean.parseBoolean(parts[2]));
+    }
+  }
 
   /** Whether an overwrite replaces the whole table, or only the partitions that get rows. */
   public enum OverwriteMode {
@@ -32,23 +49,46 @@ public final class WriteOptions {
 
   private static final Map<String, String> UNSUPPORTED =
       Map.of(
-          "version", ONLY_LATEST,
-          "versionAsOf", ONLY_LATEST,
-          "timestampAsOf", ONLY_LATEST,
-          "tag", "Write first, and then use ALTER TABLE ... CREATE TAG.",
-          "branch", "Name a branch by its path, <table>/tree/<branch>.",
-          "replaceWhere", "Use writeTo(table).overwrite(condition).",
-          "data_storage_version", "Write file_format_version.");
+          "version",
+          ONLY_LATEST,
+          "versionAsOf",
+          ONLY_LATEST,
+          "timestampAsOf",
+          ONLY_LATEST,
+          "tag",
+          "Write first, and then use ALTER TABLE ... CREATE TAG.",
+          "replaceWhere",
+          "Use writeTo(table).overwrite(condition).",
+          "data_storage_version",
+          "Write file_format_version.");
 
   private final OptionMap options;
 
   public WriteOptions(CaseInsensitiveStringMap options) {
     this.options = new OptionMap(options);
-    this.options.rejectMisleading(List.of(OVERWRITE_OPTION, WRITE_MODE), UNSUPPORTED);
+    this.options.rejectMisleading(
+        List.of(OVERWRITE_OPTION, WRITE_MODE, OptionMap.BRANCH), UNSUPPORTED);
   }
 
   public TableLocation locate(TableLocation table) {
     return options.locate(table);
+  }
+
+  public TableLocation withStorageOptions(TableLocation table) {
+    return options.withStorageOptions(table);
+  }
+
+  public Optional<String> branch() {
+    return options.branch();
+  }
+
+  public Optional<StreamBatch> streamBatch() {
+    return options.get(StreamBatch::parse, STREAM_BATCH);
+  }
+
+  /** Whether the table that a write makes stores its strings and binaries with 64-bit offsets. */
+  public boolean usesLargeTypes() {
+    return options.get(Options::flag, "use_large_var_types").orElse(false);
   }
 
   public WriteSpec.FileLimits fileLimits() {

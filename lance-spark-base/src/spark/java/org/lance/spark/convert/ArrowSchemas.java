@@ -27,6 +27,7 @@ import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType;
 import org.apache.spark.sql.types.VarcharType;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
@@ -40,6 +41,14 @@ public final class ArrowSchemas {
 
   /** The field metadata key for a CHAR or VARCHAR type, whose values are stored as strings. */
   static final String BOUNDED_STRING = "spark:char";
+
+  /**
+   * The field metadata key for the class of a user-defined type, which is stored as its SQL type.
+   */
+  static final String USER_DEFINED = "__udt";
+
+  /** The field metadata key for the SQL of a column's DEFAULT. It is empty if that was dropped. */
+  public static final String DEFAULT = "spark:default";
 
   /** Limits the depth of a type, since Lance's native code recurses over its levels. */
   private static final int MAX_NESTING = 32;
@@ -105,6 +114,9 @@ public final class ArrowSchemas {
     if (source.getComment().isDefined()) {
       metadata.put(COMMENT, source.getComment().get());
     }
+    if (source.getCurrentDefaultValue().isDefined()) {
+      metadata.put(DEFAULT, source.getCurrentDefaultValue().get());
+    }
     return new Field(
         field.getName(),
         new FieldType(nullable, field.getType(), null, metadata),
@@ -157,6 +169,10 @@ public final class ArrowSchemas {
               + " is nested more than "
               + MAX_NESTING
               + " levels deep. Flatten it.");
+    }
+    if (type instanceof UserDefinedType<?> custom) {
+      return Columns.annotated(
+          field(name, custom.sqlType(), path), Map.of(USER_DEFINED, custom.getClass().getName()));
     }
     if (type instanceof ArrayType array) {
       return nested(
@@ -218,7 +234,7 @@ public final class ArrowSchemas {
     return type.sql().replace(" COLLATE UTF8_BINARY", "");
   }
 
-  private static Optional<ArrowType> leafType(DataType type) {
+  public static Optional<ArrowType> leafType(DataType type) {
     if (type instanceof DecimalType decimal) {
       return Optional.of(new ArrowType.Decimal(decimal.precision(), decimal.scale(), 128));
     }

@@ -2,6 +2,7 @@ package org.lance.spark.convert;
 
 import static java.util.stream.Collectors.toMap;
 
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -11,10 +12,14 @@ import java.util.function.BiFunction;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.config.Options;
@@ -36,6 +41,9 @@ public final class ColumnProperties {
 
   private static final String COMPRESSION = "lance.compression";
   private static final String COMPRESSION_LEVEL = "lance.compression-level";
+  private static final String STRUCTURAL_ENCODING = "lance.structural-encoding";
+  private static final String RLE_THRESHOLD = "lance.rle-threshold";
+  private static final String BYTE_STREAM_SPLIT = "lance.bss";
 
   /** The properties that decide which values a column holds, and how other programs see them. */
   private static final List<String> OF_TYPE = List.of(VECTOR_LENGTH, FLOAT16, ENCODING);
@@ -48,7 +56,10 @@ public final class ColumnProperties {
           LARGE_STRING,
           LARGE_BINARY,
           COMPRESSION,
-          COMPRESSION_LEVEL);
+          COMPRESSION_LEVEL,
+          STRUCTURAL_ENCODING,
+          RLE_THRESHOLD,
+          BYTE_STREAM_SPLIT);
 
   private static final int MAX_VECTOR_LENGTH = 1 << 20;
 
@@ -59,7 +70,19 @@ public final class ColumnProperties {
   private enum Compression {
     NONE,
     LZ4,
-    ZSTD
+    ZSTD,
+    FSST
+  }
+
+  private enum StructuralEncoding {
+    MINIBLOCK,
+    FULLZIP
+  }
+
+  private enum ByteStreamSplit {
+    OFF,
+    ON,
+    AUTO
   }
 
   private final StructField column;
@@ -96,6 +119,16 @@ public final class ColumnProperties {
     }
     return found.entrySet().stream()
         .collect(toMap(entry -> stored.getName() + "." + entry.getKey(), Map.Entry::getValue));
+  }
+
+  /** Returns the properties that give each string and binary column 64-bit offsets. */
+  static Map<String, String> largeTypes(StructType schema) {
+    Map<DataType, String> byType =
+        Map.of(DataTypes.StringType, LARGE_STRING, DataTypes.BinaryType, LARGE_BINARY);
+    return Arrays.stream(schema.fields())
+        .filter(column -> byType.containsKey(column.dataType()))
+        .collect(
+            toMap(column -> column.name() + "." + byType.get(column.dataType()), column -> "true"));
   }
 
   /** Whether a key is that of a column property that does more than tune how values are stored. */
@@ -162,13 +195,39 @@ public final class ColumnProperties {
   /** Returns the field metadata that configures Lance's encoder. */
   Map<String, String> encoding() {
     Map<String, String> metadata = new HashMap<>();
-    get(COMPRESSION, (name, text) -> Options.choice(name, text, Compression.class))
-        .ifPresent(
+    boolean isText =
+        column
+            .dataType()
+            .existsRecursively(
+                type ->
+                    type instanceof StringType
+                        || type instanceof BinaryType
+                        || ArrowSchemas.isBoundedString(type));
+    choice(COMPRESSION, Compression.class)
+        .filter(
             scheme ->
-                metadata.put("lance-encoding:compression", scheme.name().toLowerCase(Locale.ROOT)));
+                !scheme.equals("fsst") || isText || requireType(COMPRESSION, DataTypes.StringType))
+        .ifPresent(scheme -> metadata.put("lance-encoding:compression", scheme));
+    // A forced layout can abort the JVM on booleans and nested values, so Lance chooses for those.
+    choice(STRUCTURAL_ENCODING, StructuralEncoding.class)
+        .filter(
+            layout ->
+                column.dataType() instanceof AtomicType
+                    && !(column.dataType() instanceof BooleanType)
+                    && !isBlob())
+        .ifPresent(layout -> metadata.put(Columns.STRUCTURAL_ENCODING, layout));
+    choice(BYTE_STREAM_SPLIT, ByteStreamSplit.class)
+        .ifPresent(mode -> metadata.put("lance-encoding:bss", mode));
+    get(RLE_THRESHOLD, Options::fraction)
+        .ifPresent(share -> metadata.put("lance-encoding:rle-threshold", share.toString()));
     get(COMPRESSION_LEVEL, (name, text) -> Options.integer(name, text, 0, 22))
         .ifPresent(level -> metadata.put("lance-encoding:compression-level", level.toString()));
     return metadata;
+  }
+
+  private <E extends Enum<E>> Optional<String> choice(String property, Class<E> choices) {
+    return get(property, (name, text) -> Options.choice(name, text, choices))
+        .map(choice -> choice.name().toLowerCase(Locale.ROOT));
   }
 
   private boolean requireType(String property, DataType type) {

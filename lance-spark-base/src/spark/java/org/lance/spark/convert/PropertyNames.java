@@ -20,26 +20,9 @@ public final class PropertyNames {
       Pattern.compile("(?i)(.+)[._-]((?:arrow|lance)[._-].+)");
   private static final Pattern LIST_OF_COLUMNS = Pattern.compile("(?i)lance[._-].*columns?");
 
-  private enum StructuralEncoding {
-    MINIBLOCK,
-    FULLZIP
-  }
-
-  private enum ByteStreamSplit {
-    OFF,
-    ON,
-    AUTO
-  }
-
   /** Hints for Lance's encoder that other connectors take. They are checked, and not passed on. */
   private static final Map<String, BiConsumer<String, String>> HINTS =
       Map.of(
-          "lance.structural-encoding",
-          (name, text) -> Options.choice(name, text, StructuralEncoding.class),
-          "lance.bss",
-          (name, text) -> Options.choice(name, text, ByteStreamSplit.class),
-          "lance.rle-threshold",
-          Options::fraction,
           "lance.dict-divisor",
           Options::positiveLong,
           "lance.dict-size-ratio",

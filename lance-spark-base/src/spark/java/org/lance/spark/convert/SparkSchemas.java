@@ -17,10 +17,13 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DayTimeIntervalType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType;
+import org.apache.spark.util.Utils;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.HalfFloats;
 
@@ -44,12 +47,46 @@ public final class SparkSchemas {
   }
 
   private static DataType declared(DataType type, Field field) {
+    Optional<DataType> custom = userDefined(type, field);
+    if (custom.isPresent()) {
+      return custom.get();
+    }
     String bounded = field.getMetadata().get(ArrowSchemas.BOUNDED_STRING);
     return bounded != null
             && type.equals(DataTypes.StringType)
             && BOUNDED.matcher(bounded).matches()
         ? DataType.fromDDL(bounded)
         : declared(type, field.getChildren());
+  }
+
+  /** A type whose class this JVM lacks, or that is Python's alone, reads as its SQL type. */
+  private static Optional<DataType> userDefined(DataType stored, Field field) {
+    String name = field.getMetadata().get(ArrowSchemas.USER_DEFINED);
+    if (name == null) {
+      return Optional.empty();
+    }
+    try {
+      UserDefinedType<?> custom =
+          Class.forName(name, false, Utils.getContextOrSparkClassLoader())
+              .asSubclass(UserDefinedType.class)
+              .getConstructor()
+              .newInstance();
+      return custom.sqlType().sameType(stored) ? Optional.of(custom) : Optional.empty();
+    } catch (ReflectiveOperationException | ClassCastException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Spark needs a default for rows with no value too, but every row here has one. */
+  private static Metadata withDefault(Metadata metadata, Field field) {
+    String sql = field.getMetadata().getOrDefault(ArrowSchemas.DEFAULT, "");
+    return sql.isEmpty()
+        ? metadata
+        : new MetadataBuilder()
+            .withMetadata(metadata)
+            .putString("CURRENT_DEFAULT", sql)
+            .putString("EXISTS_DEFAULT", field.isNullable() ? "NULL" : sql)
+            .build();
   }
 
   private static DataType declared(DataType type, List<Field> children) {
@@ -72,7 +109,7 @@ public final class SparkSchemas {
                   fields[i].name(),
                   declared(fields[i].dataType(), children.get(i)),
                   fields[i].nullable(),
-                  fields[i].metadata()));
+                  withDefault(fields[i].metadata(), children.get(i))));
       return new StructType(fields);
     }
     return type;

@@ -13,6 +13,7 @@ import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.config.Options;
+import org.lance.spark.config.WriteOptions;
 import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.ZonemapRefresh;
@@ -69,6 +70,9 @@ public final class TableProperties {
   /** Returns the options of a write that are table properties. Rejects a misspelt one. */
   public static Map<String, String> among(CaseInsensitiveStringMap options, StructType schema) {
     Map<String, String> given = new HashMap<>();
+    if (new WriteOptions(options).usesLargeTypes()) {
+      given.putAll(ColumnProperties.largeTypes(schema));
+    }
     options
         .asCaseSensitiveMap()
         .forEach(

@@ -1,8 +1,11 @@
 package org.lance.spark.read;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -18,6 +21,7 @@ import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.connector.read.partitioning.KeyGroupedPartitioning;
 import org.apache.spark.sql.connector.read.partitioning.Partitioning;
 import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.ColumnNames;
@@ -33,6 +37,7 @@ final class LanceScan
         PlannedScan.Source {
   private final ScanPlan plan;
   private final SplitBatch unfiltered;
+  private final @Nullable Function<StructType, MicroBatchStream> streams;
 
   /**
    * The splits after runtime filtering, for the {@link #toBatch} call that Spark makes right after
@@ -58,8 +63,9 @@ final class LanceScan
 
   private record Estimate(OptionalLong numRows, OptionalLong sizeInBytes) implements Statistics {}
 
-  LanceScan(ScanPlan plan) {
+  LanceScan(ScanPlan plan, @Nullable Function<StructType, MicroBatchStream> streams) {
     this.plan = plan;
+    this.streams = streams;
     this.unfiltered = new SplitBatch(plan.splits(), plan.reader());
     this.lastPlanned = plan.rows().slices();
   }
@@ -81,6 +87,11 @@ final class LanceScan
     SplitBatch narrowed = justFiltered.get();
     justFiltered.remove();
     return narrowed != null ? narrowed : unfiltered;
+  }
+
+  @Override
+  public MicroBatchStream toMicroBatchStream(String checkpointLocation) {
+    return requireNonNull(streams).apply(readSchema());
   }
 
   @Override

@@ -13,6 +13,7 @@ import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
 import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.SupportsPushDownAggregates;
 import org.apache.spark.sql.connector.read.SupportsPushDownLimit;
@@ -20,11 +21,14 @@ import org.apache.spark.sql.connector.read.SupportsPushDownOffset;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownTopN;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.TablePin;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.RowWindow;
 import org.lance.spark.core.store.table.Snapshot;
 
@@ -47,6 +51,7 @@ public final class LanceScanBuilder
   private final ReadOptions options;
   private PushedFilter filter = PushedFilter.none(List.of());
   private Lookups lookups = Lookups.NONE;
+  private @Nullable Function<StructType, MicroBatchStream> streams;
   private StructType columns;
   private Pushdown pushdown = Pushdown.ALL;
 
@@ -59,6 +64,23 @@ public final class LanceScanBuilder
     this.table = table;
     this.options = options;
     this.columns = table.schema();
+  }
+
+  /** Lets the scan open a stream of its columns. */
+  public LanceScanBuilder streaming(Function<StructType, MicroBatchStream> opener) {
+    streams = opener;
+    return this;
+  }
+
+  /** Plans a read of some rows of a version, with no filter. */
+  public static Batch readSlices(
+      TableMetadata table,
+      Snapshot version,
+      ReadOptions options,
+      StructType columns,
+      List<FragmentSlices> slices) {
+    return new LanceScan(new ScanPlanner(table, version, options).plan(columns, slices), null)
+        .toBatch();
   }
 
   LanceScanBuilder with(Lookups asked) {
@@ -156,8 +178,8 @@ public final class LanceScanBuilder
     return onSnapshot(
         snapshot ->
             new LanceScan(
-                new ScanPlanner(table, snapshot, options)
-                    .plan(columns, filter, lookups, pushdown)));
+                new ScanPlanner(table, snapshot, options).plan(columns, filter, lookups, pushdown),
+                streams));
   }
 
   private boolean accept(Pushdown pushed) {

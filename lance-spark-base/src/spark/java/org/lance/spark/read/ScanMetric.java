@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.lance.spark.core.slice.SlicePlan;
 
 /** What a scan shows in the SQL tab. */
-enum ScanMetric {
+public enum ScanMetric {
   BYTES_READ("lanceBytesRead", "bytes read from Lance files"),
   PLANNED_FRAGMENTS("lancePlannedFragments", "fragments planned"),
   STORED_FRAGMENTS("lanceStoredFragments", "fragments stored"),
@@ -43,7 +43,7 @@ enum ScanMetric {
     this.label = label;
   }
 
-  static CustomMetric[] all() {
+  public static CustomMetric[] all() {
     return Arrays.stream(values()).map(ScanMetric::declared).toArray(CustomMetric[]::new);
   }
 

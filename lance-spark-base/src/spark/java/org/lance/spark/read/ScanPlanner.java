@@ -3,6 +3,7 @@ package org.lance.spark.read;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.spark.sql.SparkSession;
@@ -57,6 +58,35 @@ final class ScanPlanner {
         options.pushesFilters() && options.usesScalarIndexes()
             ? lookups.narrow(pushed.condition(), snapshot)
             : pushed.condition();
+    return plan(
+        wanted,
+        pushed,
+        lookups,
+        pushdown,
+        condition,
+        () ->
+            slices(condition, pushdown)
+                .inFragments(pushed.fragmentIds(table.definition().schema())));
+  }
+
+  /** Plans a read of the given slices, as for a batch of a stream. */
+  ScanPlan plan(StructType wanted, List<FragmentSlices> slices) {
+    return plan(
+        wanted,
+        PushedFilter.none(List.of()),
+        Lookups.NONE,
+        Pushdown.ALL,
+        Condition.TRUE,
+        () -> SlicePlan.unpruned(zones.fragments(), "").narrowedTo(slices));
+  }
+
+  private ScanPlan plan(
+      StructType wanted,
+      PushedFilter pushed,
+      Lookups lookups,
+      Pushdown pushdown,
+      Condition condition,
+      Supplier<SlicePlan> rows) {
     StructType read = pushdown instanceof Pushdown.Count ? new StructType() : wanted;
     MatchColumns matches = MatchColumns.of(snapshot, lookups.matches(), read, pushed.remaining());
     StructType schema = matches.without(read);
@@ -65,8 +95,7 @@ final class ScanPlanner {
     List<String> columns = List.of(schema.fieldNames());
     Stream.concat(columns.stream(), filtered.stream()).forEach(this::requireUnchanged);
     Projection projection = Projection.of(schema, snapshot);
-    SlicePlan slices =
-        slices(condition, pushdown).inFragments(pushed.fragmentIds(table.definition().schema()));
+    SlicePlan slices = rows.get();
     RowFilter filter = RowFilter.of(condition, snapshot, options.usesScalarIndexes());
     long width = RowWidth.of(snapshot, projection.storedColumns());
     ScanSpec spec =

@@ -1,7 +1,9 @@
 package org.lance.spark.write;
 
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -12,6 +14,7 @@ import org.lance.spark.catalyst.SerializedValue;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.PartitionSpecs;
 import org.lance.spark.core.store.commit.WrittenFragments;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.write.WriteSpec;
 import scala.reflect.ClassTag$;
 
@@ -20,18 +23,25 @@ public final class FragmentJob {
   private FragmentJob() {}
 
   /**
-   * Writes rows that have the table's columns. All rows of a partition key go to one task. An
-   * unpartitioned table gets about one task for each full fragment.
+   * Writes rows of the table again, with their ids if those are stable. All rows of a partition key
+   * go to one task. An unpartitioned table gets about one task for each full fragment.
    */
   public static WrittenFragments run(
       Dataset<Row> rows, long rowCount, WriteTarget target, WriteSpec.FileLimits limits) {
     WriterFactory writers =
         WriterFactory.of(target, new WriteOptions(CaseInsensitiveStringMap.empty()), limits);
     Column[] keys = PartitionSpecs.keyColumns(target.table().partitionSpec(), rows);
-    Dataset<Row> arranged =
+    Dataset<Row> arranged = rows;
+    Column[] order = keys;
+    if (writers.keepsRowIds()) {
+      Column id = rows.metadataColumn(Columns.ROW_ID);
+      arranged = rows.select(rows.col("*"), id, rows.metadataColumn(Columns.UPDATED_AT));
+      order = Stream.concat(Arrays.stream(keys), Stream.of(id)).toArray(Column[]::new);
+    }
+    arranged =
         keys.length == 0
-            ? rows.coalesce((int) (rowCount / limits.rowsPerFile() + 1))
-            : rows.repartition(keys).sortWithinPartitions(keys);
+            ? arranged.coalesce((int) (rowCount / limits.rowsPerFile() + 1))
+            : arranged.repartition(keys).sortWithinPartitions(order);
     return TaskWriter.Result.merge(
             new JavaRDD<>(
                     arranged.queryExecution().toRdd(),
@@ -44,7 +54,12 @@ public final class FragmentJob {
   private static SerializedValue write(Iterator<InternalRow> rows, WriterFactory writers) {
     try (TaskWriter writer = new TaskWriter(writers)) {
       try {
-        rows.forEachRemaining(writer::insert);
+        rows.forEachRemaining(
+            writers.keepsRowIds()
+                ? row ->
+                    writer.move(
+                        row, row.getLong(row.numFields() - 2), row.getLong(row.numFields() - 1))
+                : writer::insert);
         return writer.commit();
       } catch (RuntimeException e) {
         writer.abort();

@@ -1,8 +1,6 @@
 package org.lance.spark.write;
 
 import java.util.Arrays;
-import java.util.List;
-import java.util.Objects;
 import org.apache.spark.sql.connector.distributions.Distribution;
 import org.apache.spark.sql.connector.distributions.Distributions;
 import org.apache.spark.sql.connector.expressions.Expressions;
@@ -17,10 +15,9 @@ import org.apache.spark.sql.connector.write.RequiresDistributionAndOrdering;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.PartitionSpecs;
-import org.lance.spark.core.store.write.TableFolder;
 
 /** One job's write. For a partitioned table, it asks Spark to cluster and sort the rows by key. */
-public final class LanceWrite implements DeltaWrite, RequiresDistributionAndOrdering {
+public class LanceWrite implements DeltaWrite, RequiresDistributionAndOrdering {
   private final WriteTarget target;
   private final Transform[] keys;
   private final WriterFactory writers;
@@ -90,9 +87,7 @@ public final class LanceWrite implements DeltaWrite, RequiresDistributionAndOrde
       @Override
       public void abort(WriterCommitMessage[] messages) {
         if (!commitAttempted) {
-          List<WriterCommitMessage> finished =
-              Arrays.stream(messages).filter(Objects::nonNull).toList();
-          TableFolder.discard(target.location(), TaskWriter.Result.merge(finished).written());
+          TaskWriter.Result.discard(target.location(), messages);
         }
       }
 

@@ -6,10 +6,12 @@ import java.util.Locale;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwriteV2;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.Conditions;
 import org.lance.spark.core.predicate.Condition;
@@ -19,11 +21,15 @@ import org.lance.spark.core.store.write.ReplacedRows;
 /** Chooses between adding to a table's rows and replacing some or all of them. */
 public final class LanceWriteBuilder implements SupportsOverwriteV2, SupportsDynamicOverwrite {
   private final WriteOptions options;
+  private final LogicalWriteInfo info;
+  private final WriteTarget given;
   private WriteTarget target;
 
-  public LanceWriteBuilder(WriteTarget target, WriteOptions options) {
+  public LanceWriteBuilder(WriteTarget target, LogicalWriteInfo info) {
+    this.given = target;
     this.target = target;
-    this.options = options;
+    this.info = info;
+    this.options = new WriteOptions(info.options());
   }
 
   @Override
@@ -82,7 +88,13 @@ public final class LanceWriteBuilder implements SupportsOverwriteV2, SupportsDyn
   @Override
   public Write build() {
     options.writeMode().ifPresent(this::requireAgreement);
-    return new LanceWrite(target, options);
+    boolean isComplete = !(target.mode() instanceof WriteTarget.Mode.Append);
+    return new LanceWrite(options.streamBatch().map(target::streaming).orElse(target), options) {
+      @Override
+      public StreamingWrite toStreaming() {
+        return new StreamWrite(given, info, isComplete);
+      }
+    };
   }
 
   /** A write that creates its table does the same in any mode. */

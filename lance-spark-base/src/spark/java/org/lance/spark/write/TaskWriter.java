@@ -2,10 +2,10 @@ package org.lance.spark.write;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.apache.arrow.vector.types.pojo.Schema;
-import org.apache.spark.TaskContext;
-import org.apache.spark.executor.OutputMetrics;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
@@ -15,14 +15,17 @@ import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.write.BatchBuilder;
 import org.lance.spark.core.store.commit.RowDeletions;
 import org.lance.spark.core.store.commit.WrittenFragments;
+import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.write.FragmentSeries;
+import org.lance.spark.core.store.write.MovedRows;
+import org.lance.spark.core.store.write.RowVersions;
 import org.lance.spark.core.store.write.TableFolder;
 
 /**
  * Writes one task's rows. It keeps only one batch and one fragment open, however many partition
  * keys the rows have.
  */
-final class TaskWriter implements DeltaWriter<InternalRow> {
+class TaskWriter implements DeltaWriter<InternalRow> {
   record Result(WrittenFragments written, RowDeletions deleted) implements Serializable {
     static Result merge(List<? extends WriterCommitMessage> messages) {
       List<WrittenFragments> written = new ArrayList<>();
@@ -34,6 +37,12 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
       }
       return new Result(WrittenFragments.concat(written), deleted);
     }
+
+    /** Deletes the files of a failed job. A task that has not finished has a null message. */
+    static void discard(TableLocation table, WriterCommitMessage[] messages) {
+      TableFolder.discard(
+          table, merge(Arrays.stream(messages).filter(Objects::nonNull).toList()).written());
+    }
   }
 
   private final RowDeletions deleted = new RowDeletions();
@@ -44,6 +53,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
   private final PartitionKeyTracker keys;
   private final List<WrittenFragments> finished = new ArrayList<>();
   private @Nullable FragmentSeries fragment;
+  private MovedRows moved = new MovedRows();
 
   TaskWriter(WriterFactory job) {
     this.job = job;
@@ -60,11 +70,31 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
   @Override
   public void update(InternalRow metadata, InternalRow address, InternalRow row) {
     delete(metadata, address);
-    insert(row);
+    if (job.keepsRowIds()) {
+      move(row, address.getLong(1), RowVersions.PENDING);
+    } else {
+      insert(row);
+    }
+  }
+
+  /** Writes a row that keeps its stable id. Such rows must come together within their key. */
+  void move(InternalRow row, long id, long updatedAt) {
+    if (moved.count() == 0 || moved.count() == job.spec().limits().rowsPerFile()) {
+      finishFragment();
+    }
+    add(row);
+    moved.add(id, updatedAt);
   }
 
   @Override
   public void insert(InternalRow row) {
+    if (moved.count() > 0) {
+      finishFragment();
+    }
+    add(row);
+  }
+
+  private void add(InternalRow row) {
     if (!keys.continuesRun(row)) {
       finishFragment();
       keys.startRun(row);
@@ -79,10 +109,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
   public SerializedValue commit() {
     finishFragment();
     WrittenFragments written = WrittenFragments.concat(finished);
-    // Spark polls a writer's own metrics before this call, when its last file is not yet written.
-    OutputMetrics output = TaskContext.get().taskMetrics().outputMetrics();
-    output.setRecordsWritten(written.rows());
-    output.setBytesWritten(written.bytes());
+    WriterFactory.report(written);
     return new SerializedValue(new Result(written, deleted));
   }
 
@@ -111,7 +138,9 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
       flush();
     }
     if (fragment != null) {
-      finished.add(fragment.finish(keys.keyOfRun()));
+      WrittenFragments written = fragment.finish(keys.keyOfRun());
+      finished.add(moved.count() == 0 ? written : moved.identify(written));
+      moved = new MovedRows();
     }
     closeFragment();
   }

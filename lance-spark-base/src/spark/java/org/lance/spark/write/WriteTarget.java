@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.spark.catalyst.CachedResults;
+import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.RowDeletions;
@@ -14,6 +15,7 @@ import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.ReplacedRows;
 import org.lance.spark.core.store.write.TableFolder;
+import org.slf4j.LoggerFactory;
 
 /**
  * The table that a job writes to, and how the written rows change that table.
@@ -35,6 +37,9 @@ public record WriteTarget(
 
     /** Some of the rows of {@code base} are replaced. */
     record Overwrite(TableRef base, ReplacedRows rows) implements Mode {}
+
+    /** The rows are a batch of a stream. */
+    record Streamed(TableRef base, WriteOptions.StreamBatch batch) implements Mode {}
   }
 
   public static WriteTarget creating(TableMetadata table, TableLocation location) {
@@ -61,6 +66,11 @@ public record WriteTarget(
     return appending(TableMetadata.of(table.name(), noColumns), base);
   }
 
+  /** Returns the target with other storage options, or on a branch. It must have no base. */
+  public WriteTarget at(TableLocation other) {
+    return new WriteTarget(table, other, mode, validations);
+  }
+
   public WriteTarget validating(Commit.Validation validation) {
     return new WriteTarget(
         table, location, mode, Stream.concat(validations.stream(), Stream.of(validation)).toList());
@@ -72,18 +82,38 @@ public record WriteTarget(
         table, location, new Mode.Overwrite(((Mode.Append) mode).base(), rows), validations);
   }
 
+  /** Turns an append into a batch of a stream. */
+  WriteTarget streaming(WriteOptions.StreamBatch batch) {
+    return new WriteTarget(
+        table, location, new Mode.Streamed(((Mode.Append) mode).base(), batch), validations);
+  }
+
   /** Whether the new fragments are added to the existing table, and so must use its field ids. */
   boolean keepsSchema() {
-    return mode instanceof Mode.Append || mode instanceof Mode.Overwrite;
+    return !(mode instanceof Mode.Create || mode instanceof Mode.Replace);
   }
 
   /** Commits what the tasks have written and deleted, then refreshes the table's zonemaps. */
   public void commit(WrittenFragments written, RowDeletions deleted) {
+    if (mode instanceof Mode.Streamed streamed
+        && !streamed.batch().isComplete()
+        && written.rows() == 0) {
+      return;
+    }
     Commit commit =
         describe(written).delete(deleted).ifRefused(() -> TableFolder.discard(location, written));
     validations.forEach(commit::validate);
     try {
-      commit.then(committed -> AutomaticZonemaps.refresh(table, committed)).send();
+      commit.then(committed -> AutomaticZonemaps.refresh(table, committed));
+      if (!(mode instanceof Mode.Streamed streamed)) {
+        commit.send();
+      } else if (!streamed.batch().epoch().commitOnce(commit)) {
+        LoggerFactory.getLogger(WriteTarget.class)
+            .warn(
+                "{} already has batch {} of this query, which is not written again.",
+                table.name(),
+                streamed.batch().epoch().number());
+      }
     } finally {
       // A commit that seems to have failed may have landed.
       CachedResults.refresh(location);
@@ -93,6 +123,12 @@ public record WriteTarget(
   private Commit describe(WrittenFragments written) {
     if (mode instanceof Mode.Overwrite overwrite) {
       return overwrite.rows().replaceWith(overwrite.base(), written);
+    }
+    if (mode instanceof Mode.Streamed streamed) {
+      return (streamed.batch().isComplete()
+              ? Commit.replacingRows(streamed.base())
+              : Commit.overwritingRows(streamed.base()))
+          .add(written);
     }
     if (mode instanceof Mode.Append append) {
       return Commit.changingRows(append.base()).add(written);

@@ -1,21 +1,32 @@
 package org.lance.spark.write;
 
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.TaskContext;
+import org.apache.spark.executor.OutputMetrics;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ReadableColumns;
 import org.lance.spark.convert.write.BatchBuilder;
 import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.write.WriteSpec;
 
 /** Opens a task's writer, on an executor. */
-record WriterFactory(WriteSpec spec, PartitionSpec partitionSpec, int batchRows, long batchBytes)
+public record WriterFactory(
+    WriteSpec spec,
+    PartitionSpec partitionSpec,
+    boolean keepsRowIds,
+    int batchRows,
+    long batchBytes)
     implements DeltaWriterFactory {
   /** Creates the factory on the driver, rejecting any unwritable column before a task starts. */
-  static WriterFactory of(WriteTarget target, WriteOptions options, WriteSpec.FileLimits limits) {
+  public static WriterFactory of(
+      WriteTarget target, WriteOptions options, WriteSpec.FileLimits limits) {
     WriteSpec spec =
         WriteSpec.of(
-            options.locate(target.location()),
+            options.withStorageOptions(target.location()),
             target.table().definition(),
             target.keepsSchema(),
             limits);
@@ -23,11 +34,24 @@ record WriterFactory(WriteSpec spec, PartitionSpec partitionSpec, int batchRows,
     schema.getFields().forEach(field -> ReadableColumns.require(field, field.getName(), false));
     new BatchBuilder(schema, spec.storesNullStructs()).close();
     return new WriterFactory(
-        spec, target.table().partitionSpec(), options.batchRows(), options.batchBytes());
+        spec,
+        target.table().partitionSpec(),
+        target.table().definition().stableRowIds(),
+        options.batchRows(),
+        options.batchBytes());
+  }
+
+  /**
+   * Spark polls a writer's own metrics before its commit, when its last file is not yet written.
+   */
+  public static void report(WrittenFragments written) {
+    OutputMetrics output = TaskContext.get().taskMetrics().outputMetrics();
+    output.setRecordsWritten(written.rows());
+    output.setBytesWritten(written.bytes());
   }
 
   @Override
-  public TaskWriter createWriter(int partitionId, long taskId) {
+  public DeltaWriter<InternalRow> createWriter(int partitionId, long taskId) {
     return new TaskWriter(this);
   }
 }

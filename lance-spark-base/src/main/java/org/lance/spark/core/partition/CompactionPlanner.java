@@ -30,8 +30,26 @@ public record CompactionPlanner(long targetRows, double maxDeletedShare) {
         .collect(groupingBy(mergeKey, LinkedHashMap::new, Collectors.toList()))
         .values()
         .forEach(mergeable -> pack(mergeable, groups));
-    groups.removeIf(group -> group.size() == 1 && !hasManyDeletions(group.get(0)));
+    groups.removeIf(group -> !isWorthRewriting(group));
     return groups;
+  }
+
+  /** Cuts groups down to so many fragments in all. */
+  public List<List<FragmentInfo>> firstOf(List<List<FragmentInfo>> groups, long maxFragments) {
+    List<List<FragmentInfo>> first = new ArrayList<>();
+    long left = maxFragments;
+    for (List<FragmentInfo> group : groups) {
+      List<FragmentInfo> part = group.stream().limit(left).toList();
+      if (isWorthRewriting(part)) {
+        first.add(part);
+        left -= part.size();
+      }
+    }
+    return first;
+  }
+
+  private boolean isWorthRewriting(List<FragmentInfo> group) {
+    return group.size() > 1 || group.stream().anyMatch(this::hasManyDeletions);
   }
 
   private void pack(List<FragmentInfo> mergeable, List<List<FragmentInfo>> groups) {

@@ -12,4 +12,10 @@ public final class DataFrameShim {
   public static Dataset<Row> of(SparkSession spark, LogicalPlan plan) {
     return Dataset.ofRows(spark, plan);
   }
+
+  /** Returns the rows of a micro-batch as a DataFrame that can be written as a batch. */
+  public static Dataset<Row> ofBatch(Dataset<Row> batch) {
+    SparkSession spark = batch.sparkSession();
+    return spark.internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
+  }
 }

@@ -16,4 +16,11 @@ public final class DataFrameShim {
     }
     return org.apache.spark.sql.classic.Dataset.ofRows(classic, plan);
   }
+
+  /** Returns the rows of a micro-batch as a DataFrame that can be written as a batch. */
+  public static Dataset<Row> ofBatch(Dataset<Row> batch) {
+    SparkSession spark = batch.sparkSession();
+    return ((org.apache.spark.sql.classic.SparkSession) spark)
+        .internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
+  }
 }

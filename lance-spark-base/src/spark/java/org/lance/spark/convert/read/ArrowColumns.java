@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.DateUnit;
@@ -14,7 +15,9 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType;
 import org.apache.spark.sql.vectorized.ColumnVector;
+import org.lance.spark.convert.Utf8;
 import org.lance.spark.core.store.schema.HalfFloats;
 import org.lance.spark.core.store.schema.TimeUnits;
 
@@ -25,6 +28,9 @@ public final class ArrowColumns {
 
   /** Wraps a vector. The structs in {@code type} may omit fields that the vector has. */
   static ColumnVector of(FieldVector vector, DataType type) {
+    if (type instanceof UserDefinedType<?> custom) {
+      return of(vector, custom.sqlType());
+    }
     Field field = vector.getField();
     ArrowType stored = field.getType();
     return switch (stored.getTypeID()) {

@@ -7,7 +7,9 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.store.schema.Columns;
+import org.lance.spark.core.store.table.Snapshot;
 
 /** The metadata columns of a table. A stored column hides a metadata column of the same name. */
 public final class MetadataColumns {
@@ -17,7 +19,9 @@ public final class MetadataColumns {
           new Definition(Columns.ROW_ID, ColumnDerivation.Kind.VALUES, Columns.ROW_ID),
           new Definition(Columns.ROW_ADDRESS, ColumnDerivation.Kind.VALUES, Columns.ROW_ADDRESS),
           new Definition(
-              Columns.FRAGMENT_ID, ColumnDerivation.Kind.FRAGMENT_ID, Columns.ROW_ADDRESS));
+              Columns.FRAGMENT_ID, ColumnDerivation.Kind.FRAGMENT_ID, Columns.ROW_ADDRESS),
+          new Definition(Columns.CREATED_AT, ColumnDerivation.Kind.VALUES, Columns.CREATED_AT),
+          new Definition(Columns.UPDATED_AT, ColumnDerivation.Kind.VALUES, Columns.UPDATED_AT));
 
   private record Definition(String name, ColumnDerivation source) implements MetadataColumn {
     Definition(String name, ColumnDerivation.Kind kind, String stored) {
@@ -43,8 +47,19 @@ public final class MetadataColumns {
     return definitions(stored).toArray(MetadataColumn[]::new);
   }
 
-  static ColumnDerivation sourceOf(String name, Schema stored) {
-    return definitions(stored)
+  static ColumnDerivation sourceOf(String name, Snapshot table) {
+    if (List.of(Columns.CREATED_AT, Columns.UPDATED_AT).contains(name)
+        && !table.hasStableRowIds()) {
+      throw new IllegalArgumentException(
+          "Lance keeps "
+              + name
+              + " only for a table with stable row ids, and the table at "
+              + table.location()
+              + " has none. Copy it to one with "
+              + TableProperties.STABLE_ROW_IDS
+              + " = true.");
+    }
+    return definitions(table.schema())
         .filter(column -> column.name.equals(name))
         .findFirst()
         .orElseThrow()

@@ -44,7 +44,7 @@ public record Projection(StructType schema, List<ColumnDerivation> sources, List
                           ? ColumnDerivation.Kind.BLOB
                           : ColumnDerivation.Kind.VALUES)
               .map(kind -> new ColumnDerivation(kind, column.name()))
-              .orElseGet(() -> MetadataColumns.sourceOf(column.name(), table.schema()));
+              .orElseGet(() -> MetadataColumns.sourceOf(column.name(), table));
       sources.add(source);
       if (source.needsBlobDescriptors()) {
         paths.add(ColumnPath.of(Columns.ROW_ID));

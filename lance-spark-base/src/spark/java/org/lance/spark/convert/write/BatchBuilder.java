@@ -46,6 +46,14 @@ public final class BatchBuilder implements AutoCloseable {
     rows++;
   }
 
+  /** Adds a row whose columns are at other positions. */
+  public void add(InternalRow row, int[] ordinals) {
+    for (int column = 0; column < columns.length; column++) {
+      bytes += columns[column].write(row, ordinals[column], rows);
+    }
+    rows++;
+  }
+
   /**
    * Passes the batch to {@code target}, which must not retain it, and then starts an empty batch in
    * new buffers with room for as many rows.

@@ -41,6 +41,7 @@ public final class Attempt implements AutoCloseable {
   private final Map<String, String> transactionProperties;
   private final Map<SnapshotId, Snapshot> opened = new HashMap<>();
   private @Nullable Snapshot latest;
+  private long landedAs;
 
   Attempt(
       TableLocation table,
@@ -77,6 +78,11 @@ public final class Attempt implements AutoCloseable {
     return opened.computeIfAbsent(base.id(), id -> base.open());
   }
 
+  /** The version that this attempt's operation has made, or 0. Repairs may have followed it. */
+  public long landedAs() {
+    return landedAs;
+  }
+
   @Override
   public void close() {
     opened.values().forEach(Snapshot::close);
@@ -85,7 +91,10 @@ public final class Attempt implements AutoCloseable {
   /** Sends an operation that was planned on {@code base}. */
   TableRef send(Snapshot base, Operation operation) {
     NewerFeatures.requireWritable(latest());
-    return NewerFeatures.afterCommit(latest(), sendOn(base, operation));
+    EmptiedIndexes emptied = EmptiedIndexes.by(operation, latest());
+    TableRef committed = sendOn(base, operation);
+    landedAs = committed.version();
+    return emptied.restoreAfter(NewerFeatures.afterCommit(latest(), committed));
   }
 
   /** Sends a change of indexes, which keeps those that are too new for lance-core to keep. */
@@ -93,11 +102,12 @@ public final class Attempt implements AutoCloseable {
     NewerFeatures.requireReplaceable(latest());
     List<Index> kept = new ArrayList<>(NewerFeatures.hiddenIndexes(latest()));
     kept.removeIf(index -> removed.stream().map(Index::uuid).anyMatch(index.uuid()::equals));
-    kept.addAll(added);
-    return NewerFeatures.restoreErasedIndexes(
-        latest(),
+    kept.addAll(OutdatedSegments.trimmed(added, base, latest()));
+    TableRef committed =
         sendOn(
-            base, CreateIndex.builder().withNewIndices(kept).withRemovedIndices(removed).build()));
+            base, CreateIndex.builder().withNewIndices(kept).withRemovedIndices(removed).build());
+    return NewerFeatures.restoreErasedIndexes(latest(), committed)
+        .orLater(OutdatedSegments.repair(latest(), committed));
   }
 
   TableRef sendRestore(Snapshot base, long version) {

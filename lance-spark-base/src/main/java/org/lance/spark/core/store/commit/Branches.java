@@ -13,6 +13,8 @@ import org.lance.Branch;
 import org.lance.Ref;
 import org.lance.spark.core.store.table.Manifest;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.StoreException;
+import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 
 /** Recognises a branch, which Lance stores as a table at {@code <table>/tree/<name>}. */
@@ -26,16 +28,48 @@ public final class Branches {
 
   /** Opens the latest version of each branch in turn. A branch has the same ones as its table. */
   public static void forEach(Snapshot table, BiConsumer<Branch, Snapshot> visit) {
-    String uri = table.location().uri();
-    String main = nameOf(table).map(name -> withoutBranch(uri, name)).orElse(uri);
+    TableLocation main = locationOf(table, MAIN);
     for (Branch branch : listed(table)) {
-      Snapshot.findLatest(table.location().withUri(main + pathOf(branch.getName())))
+      Snapshot.findLatest(main.withUri(main.uri() + pathOf(branch.getName())))
           .ifPresent(
               latest -> {
                 try (latest) {
                   visit.accept(branch, latest);
                 }
               });
+    }
+  }
+
+  /** Returns where a branch is or would be. The snapshot may be of any of the table's branches. */
+  public static TableLocation locationOf(Snapshot table, String branch) {
+    String uri = table.location().uri();
+    String main = nameOf(table).map(name -> withoutBranch(uri, name)).orElse(uri);
+    return table.location().withUri(branch.equals(MAIN) ? main : main + pathOf(branch));
+  }
+
+  public static Optional<TableLocation> find(Snapshot table, String branch) {
+    return branch.equals(MAIN)
+            || listed(table).stream().map(Branch::getName).anyMatch(branch::equals)
+        ? Optional.of(locationOf(table, branch))
+        : Optional.empty();
+  }
+
+  /** Returns the location of a branch that must exist. */
+  public static TableLocation existing(Snapshot table, String branch) {
+    return find(table, branch)
+        .orElseThrow(
+            () ->
+                new StoreException.NotFound(
+                    "The Lance table at "
+                        + table.location()
+                        + " has no branch '"
+                        + branch
+                        + "'. SHOW BRANCHES lists them."));
+  }
+
+  public static TableLocation existing(TableLocation table, String branch) {
+    try (Snapshot latest = Snapshot.latest(table)) {
+      return existing(latest, branch);
     }
   }
 
@@ -126,7 +160,7 @@ public final class Branches {
         });
   }
 
-  private static List<Branch> listed(Snapshot table) {
+  public static List<Branch> listed(Snapshot table) {
     return table.call("list the branches of", dataset -> dataset.branches().list());
   }
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
@@ -31,6 +32,17 @@ import org.lance.spark.core.store.table.TableRef;
  * finds out whether the commit has landed after all.
  */
 public final class Commit {
+  /**
+   * A fragment that no table has. Lance lets a commit remove it, and sees a conflict between any
+   * two that do, so it serves as a lock.
+   */
+  public static final long PHANTOM_FRAGMENT = Integer.MAX_VALUE;
+
+  /**
+   * The transaction property of a commit that looks like a change of rows, but changes no value.
+   */
+  public static final String NO_DATA_CHANGE = "spark.noDataChange";
+
   /** With the pauses between them, these take about half a minute. */
   private static final int MAX_ATTEMPTS = 40;
 
@@ -65,7 +77,7 @@ public final class Commit {
 
   /** Adds and deletes rows of a table whose columns are still those of {@code base}. */
   public static Commit changingRows(TableRef base) {
-    return new Commit(base.location(), new RowChange(base, false));
+    return new Commit(base.location(), new RowChange(base, RowChange.Claim.NOTHING));
   }
 
   /**
@@ -73,7 +85,12 @@ public final class Commit {
    * validations and itself.
    */
   public static Commit overwritingRows(TableRef base) {
-    return new Commit(base.location(), new RowChange(base, true));
+    return new Commit(base.location(), new RowChange(base, RowChange.Claim.EXCLUSIVE));
+  }
+
+  /** Like {@link #overwritingRows}, and deletes all the rows that the table has by then. */
+  public static Commit replacingRows(TableRef base) {
+    return new Commit(base.location(), new RowChange(base, RowChange.Claim.ALL_ROWS));
   }
 
   /** Creates a table. Fails if there is one. */
@@ -118,12 +135,26 @@ public final class Commit {
    * work must be harmless if it is done twice.
    */
   public static Commit inLance(TableLocation table, Function<Snapshot, TableRef> work) {
+    return onLatest(table, attempt -> work.apply(attempt.latest()));
+  }
+
+  /** Applies an operation that each attempt plans on the latest version, if it plans any. */
+  public static Commit planning(TableLocation table, Function<Attempt, Optional<Operation>> plan) {
+    return onLatest(
+        table,
+        attempt ->
+            plan.apply(attempt)
+                .map(operation -> attempt.send(attempt.latest(), operation))
+                .orElse(attempt.latest().ref()));
+  }
+
+  private static Commit onLatest(TableLocation table, Function<Attempt, TableRef> work) {
     return new Commit(
         table,
         new Change() {
           @Override
           public TableRef send(Attempt attempt) {
-            return work.apply(attempt.latest());
+            return work.apply(attempt);
           }
 
           @Override
@@ -157,6 +188,11 @@ public final class Commit {
   public Commit transactionProperty(String key, String value) {
     transactionProperties.put(key, value);
     return this;
+  }
+
+  /** Tells streams that the commit changes no value. */
+  public Commit withNoDataChange() {
+    return transactionProperty(NO_DATA_CHANGE, "true");
   }
 
   /** Sets what to do if the commit fails and is known not to have landed. */

@@ -12,11 +12,14 @@ public final class LanceCommit {
   /** Returns the new version. The only valid use of the snapshot afterwards is to close it. */
   public static TableRef run(Snapshot table, String action, Consumer<Dataset> work) {
     NewerFeatures.requireWritable(table);
-    return NewerFeatures.afterCommit(
-        table,
+    EmptiedIndexes emptied = EmptiedIndexes.in(table);
+    TableRef committed =
         Branches.keeping(
             table.ref(),
             Branches.forksAtRiskInCommit(table),
-            () -> table.commitInLance(action, work)));
+            () -> table.commitInLance(action, work));
+    return emptied.restoreAfter(
+        NewerFeatures.afterCommit(table, committed)
+            .orLater(OutdatedSegments.repair(table, committed)));
   }
 }

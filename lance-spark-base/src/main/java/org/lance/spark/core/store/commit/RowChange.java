@@ -1,29 +1,21 @@
 package org.lance.spark.core.store.commit;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
-import org.lance.fragment.DataFile;
-import org.lance.index.Index;
 import org.lance.operation.Append;
-import org.lance.operation.CreateIndex;
 import org.lance.operation.Update;
-import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
 import org.roaringbitmap.RoaringBitmap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Adds fragments to a table and deletes rows from it.
@@ -32,16 +24,17 @@ import org.slf4j.LoggerFactory;
  * to the latest version here, and fail only if another writer has deleted or moved the same rows.
  */
 final class RowChange implements Change {
-  private static final Logger LOG = LoggerFactory.getLogger(RowChange.class);
-
-  /**
-   * A fragment that no table has. Lance lets a commit remove it, and sees a conflict between any
-   * two that do, so it serves as a lock.
-   */
-  private static final long PHANTOM_FRAGMENT = Integer.MAX_VALUE;
+  /** What a change claims, beside the rows that it names. */
+  enum Claim {
+    NOTHING,
+    /** That no other change with a claim lands between this one's validations and itself. */
+    EXCLUSIVE,
+    /** The same, and it deletes whatever rows the table has by then. */
+    ALL_ROWS
+  }
 
   private final TableRef base;
-  private final boolean exclusive;
+  private final Claim claim;
   private final RowDeletions deleted = new RowDeletions();
 
   /**
@@ -49,15 +42,12 @@ final class RowChange implements Change {
    */
   private final Map<Integer, DeletionResult> deletionResults = new HashMap<>();
 
-  /** The table's indexes before the commit, if it removes a whole fragment. */
-  private List<Index> indexesAtRisk = List.of();
-
   /** A fragment before its rows were deleted, and after; there is no "after" if none is left. */
   private record DeletionResult(FragmentMetadata before, Optional<FragmentMetadata> after) {}
 
-  RowChange(TableRef base, boolean exclusive) {
+  RowChange(TableRef base, Claim claim) {
     this.base = base;
-    this.exclusive = exclusive;
+    this.claim = claim;
   }
 
   @Override
@@ -72,7 +62,7 @@ final class RowChange implements Change {
 
   @Override
   public boolean isPlannedOnLatest() {
-    return exclusive || !deleted.isEmpty();
+    return claim != Claim.NOTHING || !deleted.isEmpty();
   }
 
   /** Lance would not notice other columns, although a new one may have a dropped one's field id. */
@@ -96,47 +86,21 @@ final class RowChange implements Change {
         : attempt.send(read, Append.builder().fragments(attempt.added().metadata()).build());
   }
 
-  /**
-   * Restores each vector index that Lance has dropped along with its last fragment, so that its
-   * training is not lost. The rows are committed by now, so a failure here is only a warning.
-   */
-  @Override
-  public TableRef finish(TableRef committed) {
-    if (indexesAtRisk.isEmpty()) {
-      return committed;
-    }
-    try {
-      Set<String> kept =
-          committed.read(Snapshot::indexSegments).stream().map(IndexSegment::name).collect(toSet());
-      List<Index> dropped =
-          indexesAtRisk.stream().filter(index -> !kept.contains(index.name())).toList();
-      return dropped.isEmpty()
-          ? committed
-          : Commit.applying(
-                  committed,
-                  CreateIndex.builder()
-                      .withNewIndices(dropped)
-                      .withRemovedIndices(List.of())
-                      .build())
-              .send();
-    } catch (StoreException e) {
-      LOG.warn(
-          "The table at {} may have lost a vector index with its last indexed row. {}",
-          base.location(),
-          e.getMessage());
-      return committed;
-    }
-  }
-
   private boolean isEmpty(Attempt attempt) {
-    return deleted.isEmpty() && attempt.added().metadata().isEmpty();
+    return deleted.isEmpty()
+        && attempt.added().metadata().isEmpty()
+        && (claim != Claim.ALL_ROWS || attempt.latest().fragments().isEmpty());
   }
 
   private Update update(Snapshot read, Snapshot latest, WrittenFragments added) {
-    Map<Integer, FragmentMetadata> planned = read.fragmentMetadata();
+    Map<Integer, FragmentMetadata> planned = deleted.isEmpty() ? Map.of() : read.fragmentMetadata();
     Map<Integer, FragmentMetadata> present =
-        latest.id().equals(read.id()) ? planned : latest.fragmentMetadata();
-    List<Long> removed = new ArrayList<>(exclusive ? List.of(PHANTOM_FRAGMENT) : List.of());
+        deleted.isEmpty() || latest.id().equals(read.id()) ? planned : latest.fragmentMetadata();
+    List<Long> removed =
+        new ArrayList<>(claim == Claim.NOTHING ? List.of() : List.of(Commit.PHANTOM_FRAGMENT));
+    if (claim == Claim.ALL_ROWS) {
+      latest.fragments().forEach(fragment -> removed.add((long) fragment.id()));
+    }
     List<FragmentMetadata> updated = new ArrayList<>();
     for (int id : deleted.wholeFragments()) {
       if (requireSameFiles(planned.get(id), present.get(id)).getNumDeletions()
@@ -151,7 +115,7 @@ final class RowChange implements Change {
             (id, offsets) ->
                 deleteRows(latest, requireSameFiles(planned.get(id), present.get(id)), offsets)
                     .ifPresentOrElse(updated::add, () -> removed.add((long) id)));
-    indexesAtRisk = removed.isEmpty() ? List.of() : latest.lanceIndexes();
+
     return Update.builder()
         .removedFragmentIds(removed)
         .updatedFragments(updated)
@@ -185,17 +149,16 @@ final class RowChange implements Change {
   /** Returns the fragment as it is now, if its rows are still where the statement found them. */
   private FragmentMetadata requireSameFiles(
       @Nullable FragmentMetadata planned, @Nullable FragmentMetadata present) {
-    if (planned == null || present == null || !pathsOf(present).equals(pathsOf(planned))) {
+    if (planned == null
+        || present == null
+        || !WrittenFragments.pathsOf(present).equals(WrittenFragments.pathsOf(planned))) {
       throw rowsChanged();
     }
     return present;
   }
 
-  private static List<String> pathsOf(FragmentMetadata fragment) {
-    return fragment.getFiles().stream().map(DataFile::getPath).toList();
-  }
-
   private StoreException rowsChanged() {
-    return StoreException.Conflict.of(base.location(), "deleted or moved some of the same rows");
+    return StoreException.Conflict.of(
+        base.location(), "changed, deleted or moved some of the same rows");
   }
 }

@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Set;
 import org.lance.FragmentMetadata;
+import org.lance.fragment.DataFile;
 import org.lance.spark.core.partition.PartitionKey;
 import org.lance.spark.core.store.table.TableLocation;
 
@@ -27,6 +28,11 @@ public final class WrittenFragments implements Serializable {
     return new WrittenFragments(
         parts.stream().flatMap(part -> part.fragments.stream()).toList(),
         parts.stream().flatMap(part -> part.keys.stream()).collect(toSet()));
+  }
+
+  /** Returns the names of a fragment's data files, which change whenever its values do. */
+  public static List<String> pathsOf(FragmentMetadata fragment) {
+    return fragment.getFiles().stream().map(DataFile::getPath).toList();
   }
 
   public List<FragmentMetadata> metadata() {

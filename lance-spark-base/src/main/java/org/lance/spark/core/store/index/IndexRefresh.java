@@ -2,11 +2,14 @@ package org.lance.spark.core.store.index;
 
 import static java.util.stream.Collectors.toSet;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.function.Supplier;
 import org.lance.index.OptimizeOptions;
+import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.LanceCommit;
@@ -59,6 +62,25 @@ public record IndexRefresh(IndexBuild builder) {
           requireKnownFormat(latest, index);
           return rebuild(latest, index);
         });
+  }
+
+  /** Makes a change with which Lance drops a column's indexes, and then builds them again. */
+  public TableRef around(Snapshot table, ColumnPath column, Supplier<TableRef> change) {
+    List<IndexRequest> requests = new ArrayList<>();
+    for (String name :
+        Indexes.namesOf(table, (snapshot, index) -> index.get(0).columns().contains(column))) {
+      requests.add(
+          StoredRequests.of(table, Indexes.segmentsOf(table, name))
+              .orElseThrow(
+                  () ->
+                      new UnsupportedOperationException(
+                          "Spark cannot build the index " + name + " again. Drop it first.")));
+    }
+    TableRef changed = change.get();
+    for (IndexRequest request : requests) {
+      changed = Commit.inLance(changed.location(), latest -> builder.run(request, latest)).send();
+    }
+    return changed;
   }
 
   /** Refreshes every index that can be refreshed here, and returns the last version committed. */

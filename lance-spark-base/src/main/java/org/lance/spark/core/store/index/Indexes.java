@@ -54,6 +54,14 @@ public final class Indexes {
         .toList();
   }
 
+  /** Returns an index's own spelling of its name. A name that is spelt exactly so comes first. */
+  public static String nameOf(Snapshot table, String name) {
+    Set<String> names = byName(withHidden(table)).keySet();
+    return names.contains(name)
+        ? name
+        : names.stream().filter(name::equalsIgnoreCase).findFirst().orElse(name);
+  }
+
   public static void drop(Snapshot table, String name) {
     segmentsOf(table, name);
     List<Index> segments =

@@ -68,6 +68,7 @@ public final class ZonemapRefresh {
     return !segments.isEmpty()
         && namesOf(segments).size() == segments.size()
         && !IndexRefresh.isEmptyAndNested(table, segments)
+        && !zones.hasOutdatedZones(column)
         && table.fragments().stream()
             .filter(
                 fragment ->

@@ -39,6 +39,7 @@ import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.write.RowVersions;
 import org.lance.spark.core.store.write.WriteSpec;
 import org.lance.spark.core.zone.FragmentInfo;
 import org.slf4j.Logger;
@@ -72,15 +73,38 @@ public final class Compactor {
   private final PartitionSpec spec;
   private final WriteSpec.FileLimits limits;
   private final CompactionPlanner planner;
+  private final int maxBatchRows;
+  private final long maxSourceFragments;
 
   /**
    * Creates a compactor. A fragment whose fraction of deleted rows exceeds {@code maxDeletedShare}
    * is rewritten whatever its size.
    */
   public Compactor(PartitionSpec spec, WriteSpec.FileLimits limits, double maxDeletedShare) {
+    this(
+        spec,
+        limits,
+        new CompactionPlanner(limits.rowsPerFile(), maxDeletedShare),
+        Integer.MAX_VALUE,
+        Long.MAX_VALUE);
+  }
+
+  private Compactor(
+      PartitionSpec spec,
+      WriteSpec.FileLimits limits,
+      CompactionPlanner planner,
+      int maxBatchRows,
+      long maxSourceFragments) {
     this.spec = spec;
     this.limits = limits;
-    this.planner = new CompactionPlanner(limits.rowsPerFile(), maxDeletedShare);
+    this.planner = planner;
+    this.maxBatchRows = maxBatchRows;
+    this.maxSourceFragments = maxSourceFragments;
+  }
+
+  /** Limits the rows that Lance merges at a time, and the fragments that one step replaces. */
+  public Compactor bounded(int batchRows, long sourceFragments) {
+    return new Compactor(spec, limits, planner, batchRows, sourceFragments);
   }
 
   public WriteSpec.FileLimits limits() {
@@ -89,8 +113,7 @@ public final class Compactor {
 
   /**
    * Returns the fragments that the engine must rewrite itself: those without a single provable
-   * partition key, and those that need merging which Lance cannot compact. Rewritten rows get new
-   * ids, so with stable row ids a fragment that has seams stays as it is.
+   * partition key, and those that need merging which Lance cannot compact.
    */
   public List<FragmentInfo> fragmentsToRewrite(Snapshot table) {
     WriteSpec.requireWritable(table.location(), table.definition());
@@ -105,21 +128,11 @@ public final class Compactor {
       groups.forEach(chosen::addAll);
     } else if (!groups.isEmpty()) {
       Set<Integer> withSeams = RowSizes.fragmentsWithSeams(table);
-      List<FragmentInfo> unreadable =
-          groups.stream()
-              .filter(group -> group.stream().map(FragmentInfo::id).anyMatch(withSeams::contains))
-              .flatMap(List::stream)
-              .toList();
-      if (!table.hasStableRowIds()) {
-        chosen.addAll(unreadable);
-      } else if (!unreadable.isEmpty()) {
-        LOG.warn(
-            "OPTIMIZE leaves some fragments of {}, since Lance cannot compact their arrays or maps,"
-                + " and a copy would change the stable row ids. INSERT OVERWRITE copies the table.",
-            table.location());
-      }
+      groups.stream()
+          .filter(group -> group.stream().map(FragmentInfo::id).anyMatch(withSeams::contains))
+          .forEach(chosen::addAll);
     }
-    return chosen;
+    return chosen.stream().limit(maxSourceFragments).toList();
   }
 
   /**
@@ -172,7 +185,12 @@ public final class Compactor {
   public static Result replace(Snapshot table, List<FragmentInfo> old, WrittenFragments written) {
     Map<Integer, FragmentMetadata> stored = table.fragmentMetadata();
     return new Result(
-        Commit.changingRows(table.ref()).delete(RowDeletions.of(old)).add(written).send(),
+        Commit.changingRows(table.ref())
+            .delete(RowDeletions.of(old))
+            .add(written)
+            .withNoDataChange()
+            .then(committed -> RowVersions.correct(committed, written.metadata()))
+            .send(),
         new Counts(
             old.size(),
             written.metadata().size(),
@@ -189,7 +207,9 @@ public final class Compactor {
    */
   public Result merge(Snapshot table, TaskRunner runner) {
     List<List<FragmentInfo>> groups =
-        lanceCanMerge(table) ? groups(table, IndexSegment::uuid) : List.of();
+        lanceCanMerge(table)
+            ? planner.firstOf(groups(table, IndexSegment::uuid), maxSourceFragments)
+            : List.of();
     if (groups.isEmpty()) {
       return new Result(table.ref(), Counts.NONE);
     }
@@ -218,7 +238,7 @@ public final class Compactor {
         .withTargetRowsPerFragment(limits.rowsPerFile())
         .withMaxRowsPerGroup(limits.rowsPerGroup())
         .withMaxBytesPerFile(limits.bytesPerFile())
-        .withBatchSize(RowWidth.batchRows(RowWidth.of(table, columns)))
+        .withBatchSize(Math.min(maxBatchRows, RowWidth.batchRows(RowWidth.of(table, columns))))
         .build();
   }
 

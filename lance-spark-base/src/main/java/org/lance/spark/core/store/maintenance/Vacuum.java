@@ -16,6 +16,7 @@ import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.commit.Branches;
 import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.NewerFeatures;
+import org.lance.spark.core.store.log.Epoch;
 import org.lance.spark.core.store.scan.Blobs;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.SliceReader;
@@ -52,14 +53,15 @@ public record Vacuum(
               + e.getMessage(),
           e);
     }
-    Map<String, Long> tags = new History(table).tags();
+    Map<String, Long> tags = new Refs(table).tagsOn(Branches.nameOf(table).orElse(Branches.MAIN));
     Set<Long> forks = Branches.unprotectedForks(table);
     Set<Long> pinned = new HashSet<>(tags.values());
     pinned.addAll(forks);
-    List<Long> old = pinned.isEmpty() ? List.of() : oldVersions(table);
+    List<Long> old = oldVersions(table);
     if (failOnTagged) {
       requireUntagged(old, tags);
     }
+    Epoch.saveBefore(table.location(), old);
     // Lance frees no file of the versions that follow an old one which stays.
     List<Long> overlooked =
         old.stream().dropWhile(not(pinned::contains)).filter(not(pinned::contains)).toList();

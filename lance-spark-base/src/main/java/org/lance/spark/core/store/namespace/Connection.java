@@ -10,6 +10,7 @@ import org.lance.namespace.LanceNamespace;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.LanceRuntime;
 import org.lance.spark.core.store.table.StoreException;
+import org.lance.spark.core.store.table.TableLocation;
 
 /**
  * How to reach one catalog. Tasks carry it too, to renew their credentials. The properties may hold
@@ -66,7 +67,8 @@ record Connection(UUID id, String catalog, String impl, Map<String, String> prop
             + " the Lance catalog "
             + catalog
             + ": "
-            + Secrets.hide(Failures.messageOf(cause), properties),
+            + Secrets.hide(Failures.messageOf(cause), properties)
+            + properties.getOrDefault("storage." + TableLocation.ACCESS_HINT, ""),
         Secrets.unlessQuoted(cause, properties));
   }
 

@@ -29,6 +29,7 @@ import org.lance.namespace.model.ListNamespacesResponse;
 import org.lance.namespace.model.ListTablesRequest;
 import org.lance.namespace.model.ListTablesResponse;
 import org.lance.namespace.model.RegisterTableRequest;
+import org.lance.namespace.model.RenameTableRequest;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
@@ -69,9 +70,35 @@ public final class Namespaces {
     Map<String, String> properties = new HashMap<>(options);
     if (root != null) {
       properties.put("root", root.uriForWriting());
+      storage.forEach((name, value) -> properties.put("storage." + name, value));
     }
-    this.connection = new Connection(UUID.randomUUID(), catalog, impl, properties);
+    this.connection = new Connection(UUID.randomUUID(), catalog, classOf(impl), properties);
     connection.send("open", client -> client);
+  }
+
+  /** Expands the short name of a kind of catalog whose client is in a jar of its own. */
+  private static String classOf(String impl) {
+    if (!impl.matches("glue|hive2|hive3")) {
+      return impl;
+    }
+    String name =
+        "org.lance.namespace.%s.%s%sNamespace"
+            .formatted(impl, Character.toUpperCase(impl.charAt(0)), impl.substring(1));
+    if (LanceNamespace.class.getResource("/" + name.replace('.', '/') + ".class") == null) {
+      throw new IllegalArgumentException(
+          "A catalog with impl "
+              + impl
+              + " needs the class "
+              + name
+              + ". Add org.lance:lance-namespace-"
+              + impl
+              + " beside the connector's jar.");
+    }
+    return name;
+  }
+
+  public boolean isDirectory() {
+    return root != null;
   }
 
   /** Returns a namespace's properties, if it exists. The root (an empty id) always exists. */
@@ -204,6 +231,22 @@ public final class Namespaces {
     RegisterTableRequest request =
         new RegisterTableRequest().id(id).location(registered).properties(CatalogEntry.REGISTERED);
     connection.send("register a table in", client -> client.registerTable(request));
+  }
+
+  /** Gives a table another name, and leaves its files where they are. */
+  public void rename(List<String> from, List<String> to) {
+    if (root != null) {
+      throw new UnsupportedOperationException(
+          "A directory catalog cannot rename a table. Copy it with CREATE TABLE ... AS SELECT, and"
+              + " drop the old one.");
+    }
+    requireStorable(to);
+    RenameTableRequest request =
+        new RenameTableRequest()
+            .id(from)
+            .newNamespaceId(to.subList(0, to.size() - 1))
+            .newTableName(to.get(to.size() - 1));
+    connection.send("rename a table of", client -> client.renameTable(request));
   }
 
   /** Removes a table's name, and leaves its files. */

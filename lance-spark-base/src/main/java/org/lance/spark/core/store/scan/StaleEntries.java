@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.MetadataCache;
 import org.lance.spark.core.store.table.Snapshot;
@@ -18,9 +19,6 @@ import org.lance.spark.core.zone.FragmentInfo;
  * index puts the fragments back on the list, and the old values then match again.
  */
 public final class StaleEntries {
-  private static final String CREATED = "_row_created_at_version";
-  private static final String UPDATED = "_row_last_updated_at_version";
-
   private record Key(SnapshotId snapshot, String index)
       implements MetadataCache.VersionKey<Boolean> {
     @Override
@@ -55,7 +53,14 @@ public final class StaleEntries {
 
   /** Entries hold row ids, and an updated row takes its id along to a new fragment. */
   private static boolean hasOlderRows(Snapshot table, List<FragmentInfo> uncovered, long builtOn) {
-    String older = CREATED + " <= " + builtOn + " OR " + UPDATED + " > " + CREATED;
+    String older =
+        Columns.CREATED_AT
+            + " <= "
+            + builtOn
+            + " OR "
+            + Columns.UPDATED_AT
+            + " > "
+            + Columns.CREATED_AT;
     return SliceReader.count(
             table,
             new RowFilter(older, false),

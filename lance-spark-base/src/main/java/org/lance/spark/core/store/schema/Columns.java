@@ -1,5 +1,6 @@
 package org.lance.spark.core.store.schema;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,7 +17,10 @@ public final class Columns {
   public static final String ROW_ADDRESS = "_rowaddr";
 
   public static final String FRAGMENT_ID = "_fragid";
+  public static final String CREATED_AT = "_row_created_at_version";
+  public static final String UPDATED_AT = "_row_last_updated_at_version";
   public static final String BLOB = "lance-encoding:blob";
+  public static final String STRUCTURAL_ENCODING = "lance-encoding:structural-encoding";
   public static final String EXTENSION = "ARROW:extension:name";
 
   private static final String BLOB_EXTENSION = "lance.blob.v2";
@@ -80,6 +84,22 @@ public final class Columns {
   /** Whether a field is or contains an array of no fixed size, or a map. */
   public static boolean containsList(Field field) {
     return isList(field) || field.getChildren().stream().anyMatch(Columns::containsList);
+  }
+
+  /** Whether a field, or any field inside it, is of a kind of type. */
+  public static boolean contains(Field field, ArrowType.ArrowTypeID kind) {
+    return field.getType().getTypeID() == kind
+        || field.getChildren().stream().anyMatch(child -> contains(child, kind));
+  }
+
+  /** Returns a field with more metadata. */
+  public static Field annotated(Field field, Map<String, String> more) {
+    Map<String, String> metadata = new HashMap<>(field.getMetadata());
+    metadata.putAll(more);
+    return new Field(
+        field.getName(),
+        new FieldType(field.isNullable(), field.getType(), null, metadata),
+        field.getChildren());
   }
 
   public static boolean hasBlob(List<Field> fields) {

@@ -16,8 +16,8 @@ public final class LanceNames {
           Columns.ROW_ADDRESS,
           Columns.FRAGMENT_ID,
           "_rowoffset",
-          "_row_created_at_version",
-          "_row_last_updated_at_version");
+          Columns.CREATED_AT,
+          Columns.UPDATED_AT);
   private static final Pattern PLAIN = Pattern.compile("[\\p{IsAlphabetic}\\p{N}_]+");
 
   private LanceNames() {}

@@ -117,7 +117,15 @@ public final class Failures {
             .orElse(OTHERWISE);
     String advice = rule.advice.isEmpty() ? "" : rule.advice + " Lance says: ";
     return rule.type.apply(
-        "Cannot " + action + " the Lance table at " + table + ": " + advice + message, cause);
+        "Cannot "
+            + action
+            + " the Lance table at "
+            + table
+            + ": "
+            + advice
+            + message
+            + table.fixedOptions().getOrDefault(TableLocation.ACCESS_HINT, ""),
+        cause);
   }
 
   /** Whether a catalog's server has turned a request away for now, without carrying it out. */

@@ -37,6 +37,7 @@ public record Manifest(
   private static final int WRITER_FLAGS = 10;
   private static final int TRANSACTION_FILE = 12;
   private static final int BASES = 18;
+  private static final int TRANSACTION_SECTION = 21;
   private static final int BASE_ID = 1;
   private static final int BASE_PATH = 4;
   private static final int INDEXES = 1;
@@ -73,8 +74,39 @@ public record Manifest(
         .orElse(table.location());
   }
 
-  /** Reads a version's manifest, under the name that Lance gives it now or gave it earlier. */
   public static Manifest read(TableLocation table, long version) {
+    ByteBuffer file = fileOf(table, version);
+    return Failures.attempt("read the manifest of", table, () -> parse(file));
+  }
+
+  /**
+   * A version as it is stored.
+   *
+   * @param transaction what its commit did; empty for an early Lance release
+   */
+  public record Messages(Message manifest, Message transaction) {}
+
+  /** Reads a version's transaction too, for which Lance's own call may abort the JVM. */
+  public static Messages messagesOf(TableLocation table, long version) {
+    ByteBuffer file = fileOf(table, version);
+    Message manifest = manifestIn(file);
+    if (manifest.has(TRANSACTION_SECTION)) {
+      return new Messages(manifest, messageAt(file, manifest.number(TRANSACTION_SECTION)));
+    }
+    Optional<StoreFile> separate =
+        Optional.of(manifest.text(TRANSACTION_FILE))
+            .filter(name -> !name.isEmpty())
+            .flatMap(name -> StoreFile.find(table, "_transactions/" + name));
+    if (separate.isEmpty()) {
+      return new Messages(manifest, Message.EMPTY);
+    }
+    try (StoreFile transaction = separate.get()) {
+      return new Messages(manifest, Message.parse(transaction.readAll()));
+    }
+  }
+
+  /** Reads a version's manifest, under the name that Lance gives it now or gave it earlier. */
+  private static ByteBuffer fileOf(TableLocation table, long version) {
     String newestFirst = Long.toUnsignedString(~version);
     try (StoreFile file =
         StoreFile.find(table, "_versions/" + newestFirst + ".manifest")
@@ -87,13 +119,16 @@ public record Manifest(
                             + " of a Lance table at "
                             + table
                             + "."))) {
-      ByteBuffer bytes = file.readAll();
-      return Failures.attempt("read the manifest of", table, () -> parse(bytes));
+      return file.readAll();
     }
   }
 
+  private static Message manifestIn(ByteBuffer file) {
+    return messageAt(file, file.getLong(file.limit() - FOOTER_BYTES));
+  }
+
   private static Manifest parse(ByteBuffer file) throws IOException {
-    Message manifest = messageAt(file, file.getLong(file.limit() - FOOTER_BYTES));
+    Message manifest = manifestIn(file);
     List<Index> indexes = new ArrayList<>();
     Map<UUID, Map<String, Long>> files = new HashMap<>();
     if (manifest.has(INDEX_SECTION)) {

@@ -67,7 +67,13 @@ public final class Message {
   }
 
   public List<Message> messages(int field) {
-    return fields.getField(field).getLengthDelimitedList().stream().map(Message::new).toList();
+    return lastMessages(field, Integer.MAX_VALUE);
+  }
+
+  /** Parses no more than the last so many values of a repeated field. */
+  public List<Message> lastMessages(int field, int count) {
+    List<ByteString> all = fields.getField(field).getLengthDelimitedList();
+    return all.stream().skip(Math.max(0, all.size() - count)).map(Message::new).toList();
   }
 
   private ByteString delimited(int field) {

@@ -88,6 +88,31 @@ public final class SnapshotZones implements TableZones {
   }
 
   /**
+   * Whether a column's zonemap still holds zones for a fragment in which the column has since been
+   * rewritten. Extending it would keep those beside the new ones.
+   */
+  public boolean hasOutdatedZones(ColumnPath column) {
+    Set<Integer> listed = listedFragments(column);
+    // Only an uncovered fragment that is no newer than a covered one, or has several files, can be.
+    int newestListed = listed.stream().max(Integer::compare).orElse(Integer.MAX_VALUE);
+    Set<Integer> suspects =
+        fragments().stream()
+            .map(FragmentInfo::id)
+            .filter(id -> !listed.contains(id) && (id < newestListed || hasSeveralFiles(id)))
+            .collect(toSet());
+    return !suspects.isEmpty()
+        && (typeWithBounds(snapshot.schema(), column).isEmpty()
+            || ZoneFiles.read(snapshot, column).stream()
+                .anyMatch(zone -> suspects.contains(zone.getFragmentId())));
+  }
+
+  private boolean hasSeveralFiles(int fragment) {
+    return snapshot.call(
+        "list the files of",
+        dataset -> dataset.getFragment(fragment).metadata().getFiles().size() > 1);
+  }
+
+  /**
    * Whether Lance finds every row when it uses the column's zonemap itself. Lance loses rows if the
    * table has stable row ids, or if a compaction has left zones that refer to removed fragments.
    */

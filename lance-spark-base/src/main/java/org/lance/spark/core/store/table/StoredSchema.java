@@ -4,8 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
@@ -37,6 +40,19 @@ public record StoredSchema(Schema arrow, Map<Integer, ColumnPath> fieldPaths) {
       LoggerFactory.getLogger(StoredSchema.class).debug("Looking for dictionaries", e);
     }
     return new StoredSchema(withDictionaries(dataset), Map.of());
+  }
+
+  /** Returns some fields' ids, and those of all the fields inside them. */
+  public Set<Integer> withDescendants(List<Integer> ids) {
+    List<ColumnPath> roots = ids.stream().map(fieldPaths::get).filter(Objects::nonNull).toList();
+    Set<Integer> all = new HashSet<>(ids);
+    fieldPaths.forEach(
+        (id, path) -> {
+          if (roots.stream().anyMatch(path::isInside)) {
+            all.add(id);
+          }
+        });
+    return all;
   }
 
   /** Adds each field's path to {@code paths}. Returns false if it meets a dictionary field. */

@@ -36,6 +36,9 @@ public record TableLocation(String uri, Map<String, String> fixedOptions, @Nulla
     Map<String, String> options();
   }
 
+  /** An option that holds a sentence to add to the error of a failed request. */
+  public static final String ACCESS_HINT = "__lance_access_hint";
+
   public static final String BLOCK_SIZE = "block_size";
   public static final String INDEX_CACHE_SIZE = "index_cache_size";
   public static final String METADATA_CACHE_SIZE = "metadata_cache_size";

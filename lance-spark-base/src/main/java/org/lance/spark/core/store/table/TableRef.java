@@ -20,6 +20,11 @@ public record TableRef(TableLocation location, SnapshotId id) implements Seriali
     return new TableRef(other, new SnapshotId(other.tableId(), id.version(), id.committedAt()));
   }
 
+  /** Returns the later of two versions of one table. */
+  public TableRef orLater(TableRef other) {
+    return other.version() > version() ? other : this;
+  }
+
   /** Opens the pinned version. Fails if it has been vacuumed, or if the table has been dropped. */
   public Snapshot open() {
     return open(null);

@@ -13,7 +13,9 @@ import org.lance.operation.UpdateMap;
 import org.lance.schema.ColumnAlteration;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.commit.Commit;
+import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.LanceCommit;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.core.store.table.Snapshot;
@@ -24,6 +26,8 @@ import org.lance.spark.core.store.table.TableRef;
  * version. The only valid use of the snapshot afterwards is to close it.
  */
 public final class ColumnChanges {
+  private static final String PRIMARY_KEY = "lance-schema:unenforced-primary-key";
+
   private final Snapshot table;
 
   public ColumnChanges(Snapshot table) {
@@ -38,6 +42,12 @@ public final class ColumnChanges {
 
   /** Adds columns at the end, with NULL in every row. */
   public TableRef add(List<Field> columns) {
+    requireAddable(columns);
+    return LanceCommit.run(table, "add columns to", dataset -> dataset.addColumns(columns));
+  }
+
+  /** Refuses columns that Lance cannot read as NULL from a fragment with no file for them. */
+  public void requireAddable(List<Field> columns) {
     for (Field column : columns) {
       if (TableDefinition.hasMap(List.of(column))) {
         throw new IllegalArgumentException(
@@ -52,7 +62,6 @@ public final class ColumnChanges {
           "File format 2.0 cannot store a NULL struct, so no STRUCT column can be added. Use CREATE"
               + " OR REPLACE TABLE ... AS SELECT.");
     }
-    return LanceCommit.run(table, "add columns to", dataset -> dataset.addColumns(columns));
   }
 
   public TableRef drop(List<ColumnPath> columns) {
@@ -92,7 +101,77 @@ public final class ColumnChanges {
         List.of(new ColumnAlteration.Builder(LanceNames.inIndexCall(column)).rename(name).build()));
   }
 
+  /**
+   * Rewrites a top-level column of numbers as a wider type, in this JVM. Lance drops its indexes.
+   * It drops its metadata too, which a second commit puts back.
+   */
+  public TableRef widen(ColumnPath column, ArrowType type) {
+    requireNotPrimaryKey(column);
+    FileChecks.requireReadable(table, fragment -> true);
+    Map<String, String> metadata = Columns.find(table.schema(), column).orElseThrow().getMetadata();
+    TableRef widened =
+        alter(
+            List.of(
+                new ColumnAlteration.Builder(LanceNames.inIndexCall(column))
+                    .castTo(namedAsInRust(type))
+                    .build()));
+    return metadata.isEmpty()
+        ? widened
+        : widened.read(next -> new ColumnChanges(next).annotate(Map.of(column, metadata)));
+  }
+
+  /** Lance's native code parses the text of the type to cast to. */
+  private static ArrowType namedAsInRust(ArrowType type) {
+    String name = type instanceof ArrowType.Int integer ? "Int" + integer.getBitWidth() : "Float64";
+    return new ArrowType.Null() {
+      @Override
+      public String toString() {
+        return name;
+      }
+    };
+  }
+
+  /**
+   * Names the columns by which other Lance programs match rows. Nothing checks that they differ.
+   */
+  public TableRef setPrimaryKey(List<ColumnPath> columns) {
+    if (table.schema().getFields().stream().anyMatch(ColumnChanges::isInPrimaryKey)) {
+      throw new IllegalArgumentException(
+          "The Lance table at " + table.location() + " has a primary key, which is set only once.");
+    }
+    Map<ColumnPath, Map<String, String>> marks = new HashMap<>();
+    for (ColumnPath column : columns) {
+      Field field = Columns.find(table.schema(), column).orElseThrow();
+      if (field.isNullable() || !field.getChildren().isEmpty() || marks.containsKey(column)) {
+        throw new IllegalArgumentException(
+            "The column "
+                + column
+                + " cannot be in a primary key. Name each column once, and only those that are NOT"
+                + " NULL and of a primitive type.");
+      }
+      String position = Integer.toString(marks.size() + 1);
+      marks.put(column, Map.of(PRIMARY_KEY, "true", PRIMARY_KEY + ":position", position));
+    }
+    return annotate(marks);
+  }
+
+  private static boolean isInPrimaryKey(Field field) {
+    return field.getMetadata().containsKey(PRIMARY_KEY)
+        || field.getChildren().stream().anyMatch(ColumnChanges::isInPrimaryKey);
+  }
+
+  private void requireNotPrimaryKey(ColumnPath column) {
+    if (Columns.find(table.schema(), column).filter(ColumnChanges::isInPrimaryKey).isPresent()) {
+      throw new IllegalArgumentException(
+          "The column "
+              + column
+              + " is in the primary key, so it must stay as it is. Use CREATE OR REPLACE TABLE ..."
+              + " AS SELECT.");
+    }
+  }
+
   public TableRef allowNulls(List<ColumnPath> columns) {
+    columns.forEach(this::requireNotPrimaryKey);
     return alter(
         columns.stream()
             .map(
@@ -103,17 +182,16 @@ public final class ColumnChanges {
             .toList());
   }
 
-  /** Sets one key of each column's field metadata. */
-  public TableRef annotate(String key, Map<ColumnPath, String> values) {
+  /** Adds to the field metadata of some columns. */
+  public TableRef annotate(Map<ColumnPath, Map<String, String>> metadata) {
     Map<Integer, UpdateMap> updates = new HashMap<>();
     table
         .fieldPaths()
         .forEach(
             (id, path) -> {
-              String value = values.get(path);
-              if (value != null) {
-                updates.put(
-                    id, UpdateMap.builder().updates(Map.of(key, value)).replace(false).build());
+              Map<String, String> entries = metadata.get(path);
+              if (entries != null) {
+                updates.put(id, UpdateMap.builder().updates(entries).replace(false).build());
               }
             });
     return Commit.applying(

@@ -15,7 +15,9 @@ import java.util.concurrent.TimeUnit;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ElementAddressableVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VariableWidthVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.VectorUnloader;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
@@ -25,6 +27,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
 import org.lance.spark.core.store.scan.RowWidth;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.LanceRuntime;
@@ -38,6 +41,10 @@ import org.lance.spark.core.store.table.StoreException;
  */
 final class FragmentWriter implements AutoCloseable {
   private static final long POLL_MILLIS = 20;
+
+  /** A mini-block has 32 KB for at least two values, which FSST may double in size. */
+  private static final int MINI_BLOCK_VALUE = 8000;
+
   private static final ExecutorService THREADS =
       Executors.newCachedThreadPool(
           task -> {
@@ -72,6 +79,7 @@ final class FragmentWriter implements AutoCloseable {
    */
   void write(VectorSchemaRoot batch) {
     guard.check(batch);
+    batch.getFieldVectors().forEach(FragmentWriter::requireFitForMiniBlocks);
     batch.getFieldVectors().stream()
         .filter(FragmentWriter::mayBeUnreadable)
         .forEach(column -> columnsToReadBack.add(column.getName()));
@@ -109,6 +117,24 @@ final class FragmentWriter implements AutoCloseable {
     return column instanceof FixedSizeListVector vectors
         ? vectors.getNullCount() + vectors.getDataVector().getNullCount() > 0
         : ReadBack.appliesTo(column.getField());
+  }
+
+  /** Lance aborts the JVM on a wide value in a column whose metadata asks for mini-blocks. */
+  private static void requireFitForMiniBlocks(FieldVector column) {
+    if (column instanceof VariableWidthVector
+        && "miniblock".equals(column.getField().getMetadata().get(Columns.STRUCTURAL_ENCODING))) {
+      for (int row = 0; row < column.getValueCount(); row++) {
+        if (((ElementAddressableVector) column).getDataPointer(row).getLength()
+            > MINI_BLOCK_VALUE) {
+          throw new IllegalArgumentException(
+              "The column "
+                  + column.getName()
+                  + " has the structural encoding miniblock, which holds values of up to "
+                  + MINI_BLOCK_VALUE
+                  + " bytes. Make the table without that property.");
+        }
+      }
+    }
   }
 
   private void handOver(Optional<ArrowRecordBatch> batch) {

@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.lance.fragment.DataFile;
 import org.lance.spark.core.partition.PartitionKey;
 import org.lance.spark.core.partition.PartitionPlanner;
 import org.lance.spark.core.partition.PartitionSpec;
@@ -121,9 +120,7 @@ public sealed interface ReplacedRows {
     Map<Integer, List<String>> files = new HashMap<>();
     table
         .fragmentMetadata()
-        .forEach(
-            (id, fragment) ->
-                files.put(id, fragment.getFiles().stream().map(DataFile::getPath).toList()));
+        .forEach((id, fragment) -> files.put(id, WrittenFragments.pathsOf(fragment)));
     return files;
   }
 

@@ -4,8 +4,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -44,43 +47,51 @@ record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata frag
   /** Decodes a column's values in each of the sections, and returns how many there were. */
   long decode(String column, List<RowRange> sections, int batchRows) throws Exception {
     ColumnPath path = ColumnPath.of(column);
-    long rows = 0;
+    LongAdder rows = new LongAdder();
+    Consumer<VectorSchemaRoot> count = batch -> rows.add(batch.getRowCount());
     // In format 2.0, Lance's file reader fails on a list whose elements fill several pages.
     if (format().equals("2.0") || hasMergedFields(schema.getFields())) {
-      ScanOptions.Builder scan =
-          new ScanSpec(List.of(path), RowFilter.NONE, batchRows).options(schema);
-      try (Dataset standIn = standInTable()) {
-        for (RowRange section : sections) {
-          try (LanceScanner scanner =
-              standIn.newScan(scan.offset(section.start()).limit(section.length()).build())) {
-            rows += countRows(scanner.scanBatches());
-          }
-        }
-      }
-      return rows;
+      scan(List.of(path), sections, batchRows, count);
+      return rows.sum();
     }
     try (LanceFileReader file = table.openFile("data/" + file().getPath())) {
       for (RowRange section : sections) {
         Range range = new Range((int) section.start(), (int) section.end());
-        rows +=
-            countRows(
-                file.readAll(List.of(LanceNames.inIndexCall(path)), List.of(range), batchRows));
+        drain(
+            file.readAll(List.of(LanceNames.inIndexCall(path)), List.of(range), batchRows), count);
       }
     }
-    return rows;
+    return rows.sum();
+  }
+
+  /** Passes on the batches of some columns in each of the sections. */
+  void scan(
+      List<ColumnPath> columns,
+      List<RowRange> sections,
+      int batchRows,
+      Consumer<VectorSchemaRoot> action)
+      throws Exception {
+    ScanOptions.Builder scan = new ScanSpec(columns, RowFilter.NONE, batchRows).options(schema);
+    try (Dataset standIn = standInTable()) {
+      for (RowRange section : sections) {
+        try (LanceScanner scanner =
+            standIn.newScan(scan.offset(section.start()).limit(section.length()).build())) {
+          drain(scanner.scanBatches(), action);
+        }
+      }
+    }
   }
 
   private DataFile file() {
     return fragment.getFiles().get(0);
   }
 
-  private static long countRows(ArrowReader reader) throws IOException {
+  private static void drain(ArrowReader reader, Consumer<VectorSchemaRoot> action)
+      throws IOException {
     try (reader) {
-      long rows = 0;
       while (reader.loadNextBatch()) {
-        rows += reader.getVectorSchemaRoot().getRowCount();
+        action.accept(reader.getVectorSchemaRoot());
       }
-      return rows;
     }
   }
 

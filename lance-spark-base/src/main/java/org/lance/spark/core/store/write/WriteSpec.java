@@ -26,6 +26,7 @@ public record WriteSpec(
   public record FileLimits(int rowsPerFile, int rowsPerGroup, long bytesPerFile)
       implements Serializable {
     public static final FileLimits DEFAULT = new FileLimits(1 << 20, 1024, 90L << 30);
+    public static final FileLimits NONE = new FileLimits(Integer.MAX_VALUE, 1024, Long.MAX_VALUE);
   }
 
   public static WriteSpec of(

@@ -1,0 +1,79 @@
+package org.lance.spark.catalog;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.write.RowLevelOperation;
+import org.apache.spark.sql.connector.write.RowLevelOperationTable;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.lance.spark.backfill.UpdateMethod;
+import org.lance.spark.catalyst.Relations;
+import org.lance.spark.catalyst.Scala;
+
+/**
+ * Lets an UPDATE write only its assigned columns, where that is cheaper. Spark's plan computes
+ * whole rows, so the other columns become NULL in it, and the scan then does not read them.
+ */
+public final class ChooseUpdateMethod extends Rule<LogicalPlan> {
+  private final SparkSession spark;
+
+  public ChooseUpdateMethod(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (!(plan instanceof WriteDelta write
+        && write.table() instanceof DataSourceV2Relation target
+        && target.table() instanceof RowLevelOperationTable table
+        && table.operation() instanceof RowLevelChange update
+        && update.command() == RowLevelOperation.Command.UPDATE
+        && write.query() instanceof Project rows
+        && write.originalTable() instanceof DataSourceV2Relation original)) {
+      return plan;
+    }
+    List<String> stored = List.of(table.schema().fieldNames());
+    List<NamedExpression> columns = new ArrayList<>(Scala.toJava(rows.projectList()));
+    List<String> assigned =
+        columns.stream()
+            .filter(column -> stored.contains(column.name()) && !keepsItsValue(column))
+            .map(NamedExpression::name)
+            .toList();
+    RowLevelChange chosen =
+        update.assigning(
+            assigned,
+            new UpdateMethod.Matches(spark, original.withMetadataColumns(), write.condition()));
+    if (!chosen.columnsInPlace().isEmpty()) {
+      columns.replaceAll(
+          column ->
+              stored.contains(column.name()) && keepsItsValue(column) ? nulled(column) : column);
+    }
+    V2WriteCommand command = write;
+    return (LogicalPlan)
+        command
+            .withNewTable(
+                Relations.withTable(target, new RowLevelOperationTable(table.table(), chosen)))
+            .withNewQuery(new Project(Scala.list(columns), rows.child()));
+  }
+
+  private static boolean keepsItsValue(NamedExpression column) {
+    return column instanceof Alias alias
+        && alias.child() instanceof Attribute old
+        && old.name().equals(alias.name());
+  }
+
+  private static NamedExpression nulled(NamedExpression column) {
+    Expression alias = (Expression) column;
+    return (NamedExpression) alias.mapChildren(old -> Literal.create(null, old.dataType()));
+  }
+}
