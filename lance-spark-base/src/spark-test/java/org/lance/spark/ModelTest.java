@@ -1,5 +1,6 @@
 package org.lance.spark;
 
+import org.apache.spark.sql.streaming.Trigger;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -27,12 +28,13 @@ import org.lance.spark.testing.SparkSuite;
  * time travel. For a long run, pass {@code -Dlance.test.histories=100}.
  */
 class ModelTest extends SparkSuite {
-  private static final int STEPS = 14;
+  private static final int STEPS = 15;
 
   /** The columns after {@code id}, all of them INT. The first is the partition key, if any. */
   private final List<String> columns = new ArrayList<>(List.of("k", "c0"));
 
   private final Map<Integer, List<Integer>> model = new TreeMap<>();
+  private final Map<String, List<String>> branches = new TreeMap<>();
   private final List<String> history = new ArrayList<>();
   private Random random = new Random(0);
   private int nextId;
@@ -62,6 +64,9 @@ class ModelTest extends SparkSuite {
             this::merge,
             this::alter,
             this::index,
+this::backfill,
+this::branch,
+this::stream,
             () -> run("OPTIMIZE t WITH (target_rows_per_fragment = %d)", 5 + random.nextInt(40)));
     // Every kind of statement runs at least once, after an INSERT that gives it rows.
     List<Runnable> steps = new ArrayList<>(kinds);
@@ -89,6 +94,49 @@ class ModelTest extends SparkSuite {
             assertThat(rows("SELECT * FROM t VERSION AS OF " + version))
                 .as("version %d of %s", version, history)
                 .isEqualTo(rows));
+    run("VACUUM t RETAIN 0 HOURS");
+    branches.forEach(
+        (name, rows) ->
+            assertThat(rows("SELECT * FROM t.branch_" + name)).as("%s of %s", name, history).isEqualTo(rows));
+  }
+
+  private void backfill() {
+    boolean isNew = columns.size() == 1 || random.nextBoolean();
+    if (isNew) {
+      columns.add("c" + history.size());
+      model.values().forEach(row -> row.add(null));
+    }
+    int filled = isNew ? columns.size() - 1 : 1 + random.nextInt(columns.size() - 1);
+    int step = 1 + random.nextInt(3);
+    run("CREATE OR REPLACE TEMP VIEW n AS SELECT _rowaddr, id %% 3 AS %s FROM t WHERE id %% %d = 0", columns.get(filled), step);
+    run("ALTER TABLE t %s COLUMNS %s FROM n", isNew ? "ADD" : "UPDATE", columns.get(filled));
+    model.forEach((id, row) -> row.set(filled, id % step == 0 ? Integer.valueOf(id % 3) : row.get(filled)));
+  }
+
+  private void branch() {
+    String name = "b" + history.size();
+    run("ALTER TABLE t CREATE BRANCH " + name);
+    run("DELETE FROM t.branch_%s WHERE id %% 2 = 0", name);
+    branches.put(name, expected(id -> id % 2 == 1));
+  }
+
+  private void stream() {
+    Map<Integer, List<Integer>> added = randomRows(IntStream.range(nextId, nextId + 5));
+    String source = "s" + history.size();
+    run("CREATE TABLE %s AS SELECT * FROM %s AS v(id, %s)", source, values(added).replace("null", "int(NULL)"), String.join(", ", columns));
+    assertThatCode(
+            () ->
+                spark
+                    .readStream()
+                    .table(source)
+                    .writeStream()
+                    .trigger(Trigger.AvailableNow())
+                    .option("checkpointLocation", folder.resolve(source).toString())
+                    .toTable("t")
+                    .awaitTermination())
+        .as("%s", history)
+        .doesNotThrowAnyException();
+    model.putAll(added);
   }
 
   private void insert() {
@@ -110,6 +158,7 @@ class ModelTest extends SparkSuite {
     int tested = random.nextInt(columns.size());
     Integer wanted = value();
     Integer next = value();
+ run("SET spark.lance.update.mode = " + (random.nextBoolean() ? "rows" : "columns"));
     run(
         "UPDATE t SET %s = %s WHERE %s <=> %s",
         columns.get(changed), next, columns.get(tested), wanted);

@@ -54,6 +54,10 @@ public final class FaultyClusterJob {
             + " INSERT (id, n, v) VALUES (s.id, 0, array(CAST(s.id AS FLOAT), 0F))");
     System.out.println("merge: " + spark.sql(STATE).first());
 
+    spark.sql("CREATE TEMP VIEW filling AS SELECT _rowaddr, dies(id, 45000) AS same FROM lance.t");
+    spark.sql("ALTER TABLE lance.t ADD COLUMNS same FROM filling");
+    System.out.println("backfill: " + spark.sql("SELECT count_if(same = id) FROM lance.t").first());
+    spark.sql("ALTER TABLE lance.t DROP COLUMN same");
     spark.sql("ALTER TABLE lance.t CREATE INDEX i USING ivf_flat (v)");
     System.out.println(
         "join: "

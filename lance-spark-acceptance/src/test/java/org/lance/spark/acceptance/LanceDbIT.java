@@ -1,5 +1,6 @@
 package org.lance.spark.acceptance;
 
+import org.apache.spark.sql.streaming.Trigger;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -98,13 +99,17 @@ class LanceDbIT extends SparkSuite {
     vectorIndex = VECTOR_INDEXES.get(seed / 2 % VECTOR_INDEXES.size());
     createTable(seed % 2 == 1);
 
-    List<String> ours = shuffledKinds();
-    List<String> theirs = shuffledKinds();
+    List<String> ours = shuffledKinds("backfill", "stream");
+    List<String> theirs = shuffledKinds("index", "compact");
+    run("ALTER TABLE t CREATE BRANCH first");
+    List<String> first = rows("SELECT id, cat, n FROM t");
     for (int turn = 0; turn < ours.size(); turn++) {
       checkBoth(theirChange(theirs.get(turn)));
       makeOurChange(ours.get(turn));
       checkBoth(Map.of("kind", "read"));
     }
+    run("VACUUM t RETAIN 0 HOURS");
+    assertThat(rows("SELECT id, cat, n FROM t.branch_first")).as("%s", history).isEqualTo(first);
   }
 
   private void createTable(boolean stableRowIds) {
@@ -137,10 +142,11 @@ class LanceDbIT extends SparkSuite {
         vectorIndex, LISTS);
   }
 
-  /** Every kind once, and those that touch the indexes twice. */
-  private List<String> shuffledKinds() {
+  /** Every kind once, those that touch the indexes twice, and some more. */
+  private List<String> shuffledKinds(String... more) {
     List<String> kinds = new ArrayList<>(KINDS);
     kinds.addAll(List.of("index", "compact"));
+    kinds.addAll(List.of(more));
     Collections.shuffle(kinds, random);
     return kinds;
   }
@@ -188,8 +194,18 @@ class LanceDbIT extends SparkSuite {
         LISTS);
   }
 
-  private void makeOurChange(String kind) {
+  private void makeOurChange(String kind) throws Exception {
     switch (kind) {
+      case "backfill" -> {
+        String items = viewOf(put(model.keySet().stream().mapToInt(id -> id).filter(id -> id % 9 == 0)));
+        sql("CREATE OR REPLACE TEMP VIEW filling AS SELECT t._rowaddr, s.* FROM t JOIN %s s ON t.id = s.id", items);
+        run("ALTER TABLE t UPDATE COLUMNS cat, n, z, v, body, tags, name, code FROM filling");
+      }
+      case "stream" -> {
+        run("CREATE TABLE arriving AS SELECT * FROM " + viewOf(append()));
+        spark.readStream().table("arriving").writeStream().trigger(Trigger.AvailableNow())
+            .option("checkpointLocation", folder.resolve("checkpoint").toString()).toTable("t").awaitTermination();
+      }
       case "append" -> run("INSERT INTO t SELECT * FROM " + viewOf(append()));
       case "merge" ->
           run(

@@ -1,5 +1,6 @@
 package org.lance.spark.acceptance;
 
+import org.apache.spark.sql.streaming.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -119,6 +120,24 @@ class ObjectStoreIT extends S3Suite {
     assertThat(rows("SELECT * FROM db.t WHERE id = 3")).containsExactly("[3,1]");
     sql("DROP NAMESPACE db CASCADE");
     assertThat(rows("SHOW NAMESPACES")).isEmpty();
+  }
+
+  @Test
+  void aBackfillAndAStreamOnABranch() throws Exception {
+    sql("CREATE TABLE t AS SELECT id FROM range(100)");
+    assertThat(counted("a new branch", () -> sql("ALTER TABLE t CREATE BRANCH dev")))
+        .noneMatch(request -> request.contains("/data/"));
+
+    spark.readStream().table("t").writeStream().trigger(Trigger.AvailableNow())
+        .option("checkpointLocation", folder.toString()).toTable("t.branch_dev").awaitTermination();
+    sql("CREATE TEMP VIEW n AS SELECT _rowaddr, id AS x FROM t.branch_dev");
+    sql("ALTER TABLE t.branch_dev ADD COLUMNS x FROM n");
+    sql("INSERT OVERWRITE t VALUES (1)");
+    sql("VACUUM t RETAIN 0 HOURS");
+
+    assertThat(rows("SELECT count(*), count_if(x = id) FROM t.branch_dev")).containsExactly("[200,200]");
+    sql("ALTER TABLE t DROP BRANCH dev");
+    assertThat(rows("SELECT * FROM t")).containsExactly("[1]");
   }
 
   @Test

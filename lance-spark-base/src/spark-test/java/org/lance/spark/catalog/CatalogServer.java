@@ -94,6 +94,10 @@ final class CatalogServer implements AutoCloseable {
               request.path("location").asText(root + "/" + name + ".lance"),
               request.path("properties")));
     }
+    if (verb.equals("rename") && tables.containsKey(name)) {
+      tables.put(request.path("new_table_name").asText(), tables.remove(name));
+      return new Answer(200, Map.of());
+    }
     Table table = verb.matches("drop|deregister") ? tables.remove(name) : tables.get(name);
     if (table == null) {
       return Answer.error(404, ErrorCode.TABLE_NOT_FOUND, name);

@@ -54,6 +54,17 @@ class RestCatalogTest extends SparkSuite {
   }
 
   @Test
+  void aTableIsRenamed() {
+    sql("CREATE TABLE db.t AS SELECT 1 AS id");
+
+    sql("ALTER TABLE db.t RENAME TO u");
+    sql("ALTER TABLE lance.db.u RENAME TO lance.db.v");
+
+    assertThat(rows("SHOW TABLES IN db")).containsExactly("[db,v,false]");
+    assertThat(rows("SELECT * FROM db.v")).containsExactly("[1]");
+  }
+
+  @Test
   void aBusyServerIsAskedAgain() {
     Map<String, Answer> once =
         new ConcurrentHashMap<>(

@@ -42,7 +42,7 @@ public final class ChooseUpdateMethod extends Rule<LogicalPlan> {
         && write.originalTable() instanceof DataSourceV2Relation original)) {
       return plan;
     }
-    List<String> stored = List.of(table.schema().fieldNames());
+    List<String> stored = List.of(table.table().schema().fieldNames());
     List<NamedExpression> columns = new ArrayList<>(Scala.toJava(rows.projectList()));
     List<String> assigned =
         columns.stream()

@@ -1,5 +1,9 @@
 package org.lance.spark.core.store;
 
+import java.util.concurrent.TimeoutException;
+import org.lance.Ref;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -24,6 +28,8 @@ final class FailingDiskJob {
   private static final String ROWS =
       "SELECT id, int(id % 2) AS k, array(id, id) AS l, array(float(id), 1F) AS v FROM range";
 
+  private static final String STREAM = "a stream";
+
   static final List<String> STATEMENTS =
       List.of(
           "INSERT INTO $t " + ROWS + "(900, 910, 1, 1)",
@@ -40,6 +46,8 @@ final class FailingDiskJob {
           "ALTER TABLE $t OPTIMIZE INDEX by_id",
           "ALTER TABLE $t CREATE TAG kept",
           "ALTER TABLE $t ADD COLUMN added INT",
+ "ALTER TABLE $t ADD COLUMNS added FROM filling", "ALTER TABLE $t UPDATE COLUMNS l FROM filling", "ALTER TABLE $t ALTER COLUMN k TYPE BIGINT",
+ "ALTER TABLE $t CREATE BRANCH b", STREAM,
           "RESTORE TABLE $t TO VERSION AS OF 1");
 
   private final FailingDisk disk = new FailingDisk();
@@ -63,6 +71,7 @@ final class FailingDiskJob {
   }
 
   private void createOriginal() {
+ spark.sql("CREATE TABLE lance.arriving AS " + ROWS + "(900, 910, 1, 1)");
     run(
         "CREATE TABLE $t TBLPROPERTIES ('v.arrow.fixed-size-list.size' = 2) AS "
             + ROWS
@@ -107,7 +116,24 @@ final class FailingDiskJob {
   }
 
   private void run(String statement, Path table) {
-    spark.sql(statement.replace("$t", "lance.`" + table + "`")).collectAsList();
+    String name = "lance.`" + table + "`";
+    if (statement.equals(STREAM)) {
+      streamInto(name);
+      return;
+    }
+    if (statement.endsWith("filling")) {
+      spark.sql("SELECT _rowaddr, id AS added, array(-id) AS l FROM " + name + " WHERE id > 45").createOrReplaceTempView("filling");
+    }
+    spark.sql(statement.replace("$t", name)).collectAsList();
+  }
+
+  private void streamInto(String table) {
+    try {
+      spark.readStream().table("lance.arriving").writeStream().trigger(Trigger.AvailableNow())
+          .option("checkpointLocation", "checkpoint" + copies).toTable(table).awaitTermination();
+    } catch (StreamingQueryException | TimeoutException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** The rows and tags, and a lookup through each index, as lance-core alone reads them. */
@@ -126,11 +152,18 @@ final class FailingDiskJob {
       neighbours.loadNextBatch();
       return List.of(
           table.tags().list().stream().map(Tag::getName).toList(),
-          table.countRows("id < 50"),
+          table.branches().list().stream().map(branch -> rowsOn(table, branch.getName())).toList(),
+ table.countRows("id < 50"),
           table.countRows("k = 1"),
           neighbours.getVectorSchemaRoot().getRowCount());
     } catch (Exception e) {
       throw new IllegalStateException(e);
+    }
+  }
+
+  private static long rowsOn(Dataset table, String branch) {
+    try (Dataset latest = table.checkout(Ref.ofBranch(branch))) {
+      return latest.countRows();
     }
   }
 }

@@ -1,5 +1,6 @@
 package org.lance.spark.tools.bench;
 
+import java.util.stream.Stream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,11 +36,11 @@ public final class MemoryBench {
   }
 
   /**
-   * The entry point of a child JVM. Runs a statement, and prints the seconds and the peak memory.
+   * The entry point of a child JVM. Runs statements, and prints the seconds and the peak memory.
    */
   public static void main(String[] arguments) {
     SparkSession spark = Bench.spark();
-    double seconds = Report.seconds(() -> spark.sql(arguments[0]).collect());
+    double seconds = Report.seconds(() -> Stream.of(arguments).forEach(statement -> spark.sql(statement).collect()));
     System.out.println(seconds + " " + Report.peakMegabytes());
     System.exit(0);
   }
@@ -80,19 +81,22 @@ public final class MemoryBench {
     Bench.spark().sql("DROP TABLE wide");
   }
 
-  /** The heap is resident from the start, so that the rest of the peak is outside it. */
   private static void measure(String label, String statement) {
+    measure(label, HEAP_MEGABYTES, statement);
+  }
+
+  /** The heap is resident from the start, so that the rest of the peak is outside it. */
+  static void measure(String label, int heapMegabytes, String... statements) {
     double[] printed =
         ChildProcess.java(
-            HEAP_MEGABYTES + "m",
+            heapMegabytes + "m",
             List.of("-XX:+AlwaysPreTouch"),
             System.getProperty("java.class.path"),
-            MemoryBench.class,
-            statement);
+            MemoryBench.class, (Object[]) statements);
     long peak = Math.round(printed[1]);
     Report.line(
         label,
         printed[0],
-        "peak %d MB resident, %d MB outside the heap".formatted(peak, peak - HEAP_MEGABYTES));
+        "peak %d MB resident, %d MB outside the heap".formatted(peak, peak - heapMegabytes));
   }
 }

@@ -112,7 +112,7 @@ public record Refs(Snapshot table) {
       requireTolerated("branch", name, ifMissing);
       return;
     }
-    TableLocation location = Branches.locationOf(table, name);
+    Map<String, String> options = table.location().options();
     // Lance takes the version's number from the branch that it is called on, whatever the ref says.
     try (Snapshot source = new History(table).open(version)) {
       NewerFeatures.requireWritable(source);
@@ -122,7 +122,7 @@ public record Refs(Snapshot table) {
       // another
       // program's cleanup spares the inherited files only if it spells the path alike.
       source
-          .call("make a branch of", dataset -> dataset.createBranch(name, ref, location.options()))
+          .call("make a branch of", dataset -> options.isEmpty() ? dataset.createBranch(name, ref) : dataset.createBranch(name, ref, options))
           .close();
     }
     // That writer may not report a full disk.

@@ -1,5 +1,6 @@
 package org.lance.spark.core.store.namespace;
 
+import java.util.HashMap;
 import java.io.Serializable;
 import java.util.Map;
 import java.util.UUID;
@@ -46,6 +47,12 @@ record Connection(UUID id, String catalog, String impl, Map<String, String> prop
         }
       }
     }
+  }
+
+  Connection with(String property, String value) {
+    Map<String, String> changed = new HashMap<>(properties);
+    changed.put(property, value);
+    return new Connection(UUID.randomUUID(), catalog, impl, changed);
   }
 
   /** Returns false if the thread is interrupted. */

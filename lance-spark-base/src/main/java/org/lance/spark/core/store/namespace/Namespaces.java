@@ -1,5 +1,6 @@
 package org.lance.spark.core.store.namespace;
 
+import org.lance.spark.core.store.table.StoreFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -178,6 +179,9 @@ public final class Namespaces {
               + id.get(0)
               + ". Use ASCII letters, digits, spaces and _.-, or put the table in a namespace.");
     }
+    if (root != null && id.size() == 1) {
+      requireNoDroppedTable(root.withUri(root.uri() + "/" + id.get(0) + ".lance"));
+    }
     if (isNamespace(id)) {
       throw new IllegalArgumentException(
           "There is a namespace named "
@@ -251,8 +255,13 @@ public final class Namespaces {
 
   /** Removes a table's name, and leaves its files. */
   public void deregister(List<String> id) {
-    connection.send(
-        "drop a table of", client -> client.deregisterTable(new DeregisterTableRequest().id(id)));
+    Function<LanceNamespace, ?> request =
+        client -> ifFound(() -> Optional.of(client.deregisterTable(new DeregisterTableRequest().id(id))));
+    connection.send("drop a table of", request);
+    // Lance would find such a table again by its folder. Without a manifest, it marks the folder.
+    if (!canRegister(id)) {
+      connection.with("manifest_enabled", "false").send("drop a table of", request);
+    }
   }
 
   /** Removes a table's name and deletes its files. */
@@ -271,6 +280,16 @@ public final class Namespaces {
     // whose name needs escapes in a URL.
     if (root != null && (shared || !listed || canRegister(id))) {
       Tables.drop(location);
+    }
+  }
+
+  private void requireNoDroppedTable(TableLocation folder) {
+    Optional<StoreFile> mark = StoreFile.find(folder, TableFolder.DEREGISTERED);
+    mark.ifPresent(StoreFile::close);
+    if (mark.isPresent() && Snapshot.exists(folder)) {
+      throw new IllegalArgumentException(
+          "A table of this name was dropped without its files. Move them, or delete them with DROP TABLE "
+              + catalog + ".`" + folder + "` PURGE.");
     }
   }
 

@@ -27,6 +27,8 @@ import org.slf4j.LoggerFactory;
  * other tables too.
  */
 public final class TableFolder {
+  public static final String DEREGISTERED = ".lance-deregistered";
+
   private static final String DATA = "data";
 
   /** The versions go last, so that a DROP which fails halfway can be run again. */
@@ -34,8 +36,8 @@ public final class TableFolder {
       List.of(
           "_deletions", "_indices", "_blobs", "_mem_wal", "_transactions", "_refs", "_versions");
 
-  /** An early release's copy of the latest manifest, and a directory catalog's marker. */
-  private static final List<String> FILES = List.of("_latest.manifest", ".lance-reserved");
+  /** An early release's copy of the latest manifest, and a directory catalog's markers. */
+  private static final List<String> FILES = List.of("_latest.manifest", ".lance-reserved", DEREGISTERED);
 
   /** The names that Lance's two writers give to a local file until it is complete. */
   private static final Pattern UNFINISHED = Pattern.compile("\\.tmp\\w{6}|.+\\.\\w+#\\d+");
