@@ -1,6 +1,5 @@
 package org.lance.spark;
 
-import org.apache.spark.sql.streaming.Trigger;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -18,6 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.lance.spark.testing.Results;
@@ -64,9 +64,9 @@ class ModelTest extends SparkSuite {
             this::merge,
             this::alter,
             this::index,
-this::backfill,
-this::branch,
-this::stream,
+            this::backfill,
+            this::branch,
+            this::stream,
             () -> run("OPTIMIZE t WITH (target_rows_per_fragment = %d)", 5 + random.nextInt(40)));
     // Every kind of statement runs at least once, after an INSERT that gives it rows.
     List<Runnable> steps = new ArrayList<>(kinds);
@@ -97,7 +97,9 @@ this::stream,
     run("VACUUM t RETAIN 0 HOURS");
     branches.forEach(
         (name, rows) ->
-            assertThat(rows("SELECT * FROM t.branch_" + name)).as("%s of %s", name, history).isEqualTo(rows));
+            assertThat(rows("SELECT * FROM t.branch_" + name))
+                .as("%s of %s", name, history)
+                .isEqualTo(rows));
   }
 
   private void backfill() {
@@ -108,9 +110,12 @@ this::stream,
     }
     int filled = isNew ? columns.size() - 1 : 1 + random.nextInt(columns.size() - 1);
     int step = 1 + random.nextInt(3);
-    run("CREATE OR REPLACE TEMP VIEW n AS SELECT _rowaddr, id %% 3 AS %s FROM t WHERE id %% %d = 0", columns.get(filled), step);
+    run(
+        "CREATE OR REPLACE TEMP VIEW n AS SELECT _rowaddr, id %% 3 AS %s FROM t WHERE id %% %d = 0",
+        columns.get(filled), step);
     run("ALTER TABLE t %s COLUMNS %s FROM n", isNew ? "ADD" : "UPDATE", columns.get(filled));
-    model.forEach((id, row) -> row.set(filled, id % step == 0 ? Integer.valueOf(id % 3) : row.get(filled)));
+    model.forEach(
+        (id, row) -> row.set(filled, id % step == 0 ? Integer.valueOf(id % 3) : row.get(filled)));
   }
 
   private void branch() {
@@ -123,7 +128,9 @@ this::stream,
   private void stream() {
     Map<Integer, List<Integer>> added = randomRows(IntStream.range(nextId, nextId + 5));
     String source = "s" + history.size();
-    run("CREATE TABLE %s AS SELECT * FROM %s AS v(id, %s)", source, values(added).replace("null", "int(NULL)"), String.join(", ", columns));
+    run(
+        "CREATE TABLE %s AS SELECT * FROM %s AS v(id, %s)",
+        source, values(added).replace("null", "int(NULL)"), String.join(", ", columns));
     assertThatCode(
             () ->
                 spark
@@ -158,7 +165,7 @@ this::stream,
     int tested = random.nextInt(columns.size());
     Integer wanted = value();
     Integer next = value();
- run("SET spark.lance.update.mode = " + (random.nextBoolean() ? "rows" : "columns"));
+    run("SET spark.lance.update.mode = " + (random.nextBoolean() ? "rows" : "columns"));
     run(
         "UPDATE t SET %s = %s WHERE %s <=> %s",
         columns.get(changed), next, columns.get(tested), wanted);

@@ -48,9 +48,10 @@ class ClusterIT {
             "write: [40000,40000,40000]",
             "merge: [60000,60000,60000]",
             "backfill: [60000]",
-"join: [2000,2000]",
+            "join: [2000,2000]",
             "speculation: [100000,100000,100000]");
-    assertThat(folder.toFile().list()).contains("die-19000", "die-39000", "die-45000", "die-500", "stall-99999");
+    assertThat(folder.toFile().list())
+        .contains("die-19000", "die-39000", "die-45000", "die-500", "stall-99999");
     String events = textIn(logs);
     String executors =
         textIn(folder.resolve("work-localhost")) + textIn(folder.resolve("work-127.0.0.1"));

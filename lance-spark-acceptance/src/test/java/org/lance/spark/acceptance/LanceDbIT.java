@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-import org.apache.spark.sql.streaming.Trigger;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,6 +24,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -197,14 +197,24 @@ class LanceDbIT extends SparkSuite {
   private void makeOurChange(String kind) throws Exception {
     switch (kind) {
       case "backfill" -> {
-        String items = viewOf(put(model.keySet().stream().mapToInt(id -> id).filter(id -> id % 9 == 0)));
-        sql("CREATE OR REPLACE TEMP VIEW filling AS SELECT t._rowaddr, s.* FROM t JOIN %s s ON t.id = s.id", items);
+        String items =
+            viewOf(put(model.keySet().stream().mapToInt(id -> id).filter(id -> id % 9 == 0)));
+        sql(
+            "CREATE OR REPLACE TEMP VIEW filling AS SELECT t._rowaddr, s.* FROM t JOIN %s s ON t.id"
+                + " = s.id",
+            items);
         run("ALTER TABLE t UPDATE COLUMNS cat, n, z, v, body, tags, name, code FROM filling");
       }
       case "stream" -> {
         run("CREATE TABLE arriving AS SELECT * FROM " + viewOf(append()));
-        spark.readStream().table("arriving").writeStream().trigger(Trigger.AvailableNow())
-            .option("checkpointLocation", folder.resolve("checkpoint").toString()).toTable("t").awaitTermination();
+        spark
+            .readStream()
+            .table("arriving")
+            .writeStream()
+            .trigger(Trigger.AvailableNow())
+            .option("checkpointLocation", folder.resolve("checkpoint").toString())
+            .toTable("t")
+            .awaitTermination();
       }
       case "append" -> run("INSERT INTO t SELECT * FROM " + viewOf(append()));
       case "merge" ->

@@ -1,6 +1,5 @@
 package org.lance.spark.acceptance;
 
-import org.apache.spark.sql.streaming.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.Trigger;
 import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -128,14 +128,21 @@ class ObjectStoreIT extends S3Suite {
     assertThat(counted("a new branch", () -> sql("ALTER TABLE t CREATE BRANCH dev")))
         .noneMatch(request -> request.contains("/data/"));
 
-    spark.readStream().table("t").writeStream().trigger(Trigger.AvailableNow())
-        .option("checkpointLocation", folder.toString()).toTable("t.branch_dev").awaitTermination();
+    spark
+        .readStream()
+        .table("t")
+        .writeStream()
+        .trigger(Trigger.AvailableNow())
+        .option("checkpointLocation", folder.toString())
+        .toTable("t.branch_dev")
+        .awaitTermination();
     sql("CREATE TEMP VIEW n AS SELECT _rowaddr, id AS x FROM t.branch_dev");
     sql("ALTER TABLE t.branch_dev ADD COLUMNS x FROM n");
     sql("INSERT OVERWRITE t VALUES (1)");
     sql("VACUUM t RETAIN 0 HOURS");
 
-    assertThat(rows("SELECT count(*), count_if(x = id) FROM t.branch_dev")).containsExactly("[200,200]");
+    assertThat(rows("SELECT count(*), count_if(x = id) FROM t.branch_dev"))
+        .containsExactly("[200,200]");
     sql("ALTER TABLE t DROP BRANCH dev");
     assertThat(rows("SELECT * FROM t")).containsExactly("[1]");
   }

@@ -1,14 +1,16 @@
 package org.lance.spark.acceptance;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.util.Map;
-import org.junit.jupiter.api.Test;
-import org.lance.spark.testing.SparkSuite;
-import org.lance.spark.testing.Child;
-import org.lance.spark.testing.OtherWriter;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.testing.Child;
+import org.lance.spark.testing.OtherWriter;
+import org.lance.spark.testing.SparkSuite;
+
 /** A streaming driver dies between the table's commit and Spark's. */
 class StreamKillIT extends SparkSuite {
   @Test

@@ -1,37 +1,39 @@
 package org.lance.spark.backfill;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
-import org.lance.spark.core.store.index.IndexMethod;
-import org.lance.spark.core.predicate.ColumnPath;
-import org.lance.spark.testing.SparkSuite;
-import org.lance.spark.core.store.table.Snapshot;
-import org.junit.jupiter.api.Test;
-import org.apache.spark.sql.SparkSession;
-import org.lance.spark.catalyst.SparkJobs;
-import java.util.Set;
-import java.util.List;
-import org.lance.spark.testing.Results;
-import java.util.Collections;
-import org.lance.spark.core.store.table.TableLocation;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.spark.sql.types.DataTypes;
-import java.util.concurrent.CompletableFuture;
-import org.lance.spark.core.store.index.IndexRequest;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.lance.spark.core.store.index.IndexParameters;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.lance.spark.testing.EverySpark;
-import java.util.stream.Stream;
+
 import java.io.File;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.lance.spark.catalyst.SparkJobs;
+import org.lance.spark.core.predicate.ColumnPath;
+import org.lance.spark.core.store.index.IndexMethod;
+import org.lance.spark.core.store.index.IndexParameters;
+import org.lance.spark.core.store.index.IndexRequest;
+import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.testing.EverySpark;
+import org.lance.spark.testing.Results;
+import org.lance.spark.testing.SparkSuite;
+
 /** ADD COLUMNS and UPDATE COLUMNS from a view. */
 class BackfillTest extends SparkSuite {
   private static final String NESTED =
-      "array(float(id), 1F) AS v, sequence(0, int(id % 3)) AS list, named_struct('a', id, 'b', string(id)) AS s";
+      "array(float(id), 1F) AS v, sequence(0, int(id % 3)) AS list, named_struct('a', id, 'b',"
+          + " string(id)) AS s";
 
   /** Static, so that a task can reach them. */
   private static final AtomicInteger CALLS = new AtomicInteger();
@@ -39,7 +41,11 @@ class BackfillTest extends SparkSuite {
   private static volatile Runnable meanwhile = () -> {};
 
   private void view(String columns, String where) {
-    sql("CREATE OR REPLACE TEMP VIEW n AS SELECT _rowaddr, _fragid, " + columns + " FROM t WHERE " + where);
+    sql(
+        "CREATE OR REPLACE TEMP VIEW n AS SELECT _rowaddr, _fragid, "
+            + columns
+            + " FROM t WHERE "
+            + where);
   }
 
   private Set<String> dataFiles() {
@@ -52,8 +58,10 @@ class BackfillTest extends SparkSuite {
   void addsAndUpdatesNestedColumnsInPlace(String format, boolean stable) {
     String columns = format.equals("2.0") ? "v, list" : "v, list, s";
     sql(
-        "CREATE TABLE t PARTITIONED BY (k) TBLPROPERTIES (file_format_version = '%s', enable_stable_row_ids = %s, 'b.lance.encoding' = 'blob')"
-            + " AS SELECT id, id %% 3 AS k, binary('x') AS b, 0 AS gone FROM range(30000)", format, stable);
+        "CREATE TABLE t PARTITIONED BY (k) TBLPROPERTIES (file_format_version = '%s',"
+            + " enable_stable_row_ids = %s, 'b.lance.encoding' = 'blob') AS SELECT id, id %% 3 AS"
+            + " k, binary('x') AS b, 0 AS gone FROM range(30000)",
+        format, stable);
     sql("ALTER TABLE t DROP COLUMN gone");
     sql("DELETE FROM t WHERE id < 30 OR id % 7 = 0 OR id > 29900");
     sql("ALTER TABLE t SET TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2')");
@@ -69,15 +77,19 @@ class BackfillTest extends SparkSuite {
     sql("ALTER TABLE t UPDATE COLUMNS " + columns + " FROM n");
 
     assertThat(rows("SELECT id, " + columns + " FROM t"))
-        .hasSameElementsAs(
+        .isEqualTo(
             rows(
-                "SELECT row, " + columns + " FROM (SELECT id AS row FROM t) LEFT JOIN (SELECT id AS row, " + NESTED
+                "SELECT row, "
+                    + columns
+                    + " FROM (SELECT id AS row FROM t) LEFT JOIN (SELECT id AS row, "
+                    + NESTED
                     + " FROM t WHERE k < 2 AND id % 5 > 0 AND id % 2 = 1 UNION ALL SELECT id, "
                     + NESTED.replace("id", "-id").replace("sequence(0,", "sequence(1,")
                     + " FROM t WHERE id % 2 = 0) USING (row)"));
     assertThat(rows("SELECT id, _rowaddr, _rowid FROM t")).isEqualTo(addresses);
     assertThat(rows("SELECT string(b) FROM t WHERE id = 100")).containsExactly("[x]");
-    assertThat(sql("SELECT v FROM t").schema().apply("v").metadata().json()).contains("fixed-size-list");
+    assertThat(sql("SELECT v FROM t").schema().apply("v").metadata().json())
+        .contains("fixed-size-list");
   }
 
   @Test
@@ -87,7 +99,8 @@ class BackfillTest extends SparkSuite {
 
     sql("ALTER TABLE t ADD COLUMNS list FROM n");
 
-    assertThat(rows("SELECT count(list), count_if(list[29] = id) FROM t")).containsExactly("[40000,40000]");
+    assertThat(rows("SELECT count(list), count_if(list[29] = id) FROM t"))
+        .containsExactly("[40000,40000]");
     assertThat(dataFiles()).hasSize(2);
   }
 
@@ -171,13 +184,17 @@ class BackfillTest extends SparkSuite {
                   return 10 * id;
                 },
             DataTypes.LongType);
-    sql("CREATE OR REPLACE TEMP VIEW n AS SELECT /*+ COALESCE(1) */ _rowaddr, model(id) AS x FROM t");
+    sql(
+        "CREATE OR REPLACE TEMP VIEW n AS SELECT /*+ COALESCE(1) */ _rowaddr, model(id) AS x FROM"
+            + " t");
     sql("ALTER TABLE t " + verb + " COLUMNS x FROM n");
   }
 
   @Test
   void anAppendOrADeleteMeanwhileCostsNoRecomputation() {
-    sql("CREATE TABLE t TBLPROPERTIES (enable_stable_row_ids = true) AS SELECT id FROM range(0, 6, 1, 2)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES (enable_stable_row_ids = true) AS SELECT id FROM range(0, 6,"
+            + " 1, 2)");
 
     fillDuring("ADD", "INSERT INTO t VALUES (6)");
     assertThat(CALLS).hasValue(6);
@@ -185,12 +202,19 @@ class BackfillTest extends SparkSuite {
     fillDuring("UPDATE", "DELETE FROM t WHERE id < 4");
 
     assertThat(CALLS).hasValue(7);
-    assertThat(rows("SELECT *, _row_last_updated_at_version FROM t")).containsExactly("[4,40,5]", "[5,50,5]", "[6,60,5]");
+    assertThat(rows("SELECT *, _row_last_updated_at_version FROM t"))
+        .containsExactly("[4,40,5]", "[5,50,5]", "[6,60,5]");
   }
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"UPDATE t SET id = 9, x = 1 WHERE id = 1", "UPDATE t SET x = 1", "OPTIMIZE t", "INSERT OVERWRITE t VALUES (1, 1)", "ALTER TABLE t RENAME COLUMN id TO other"})
+      strings = {
+        "UPDATE t SET id = 9, x = 1 WHERE id = 1",
+        "UPDATE t SET x = 1",
+        "OPTIMIZE t",
+        "INSERT OVERWRITE t VALUES (1, 1)",
+        "ALTER TABLE t RENAME COLUMN id TO other"
+      })
   void anyOtherRaceIsAConflict(String other) {
     sql("CREATE TABLE t AS SELECT id, 0L AS x FROM range(0, 6, 1, 2)");
 
@@ -207,7 +231,10 @@ class BackfillTest extends SparkSuite {
       sql("ALTER TABLE t UPDATE COLUMNS x FROM n");
       new SparkJobs(spark)
           .indexBuilder()
-          .run(new IndexRequest("i", ColumnPath.of("x"), new IndexParameters.Plain(IndexMethod.BITMAP)), before);
+          .run(
+              new IndexRequest(
+                  "i", ColumnPath.of("x"), new IndexParameters.Plain(IndexMethod.BITMAP)),
+              before);
     }
 
     assertThat(rows("SELECT id FROM t WHERE x = 7")).containsExactly("[0]");
@@ -215,23 +242,54 @@ class BackfillTest extends SparkSuite {
   }
 
   @ParameterizedTest
-  @CsvSource({"false, columns, id < 900", "true, columns, id < 900", "true, columns, true", "true, rows, id < 900"})
+  @CsvSource({
+    "false, columns, id < 900",
+    "true, columns, id < 900",
+    "true, columns, true",
+    "true, rows, id < 900"
+  })
   void noIndexAnswersWithAnOldValue(boolean stable, String mode, String where) {
     set("spark.lance.update.mode", mode);
-    String values = "%1$s AS n, %1$s AS z, string(%1$s %% 10) AS c, concat('w', %1$s) AS body, array(string(%1$s)) AS tags, array(float(%1$s), 0F) AS v";
+    String values =
+        "%1$s AS n, %1$s AS z, string(%1$s %% 10) AS c, concat('w', %1$s) AS body,"
+            + " array(string(%1$s)) AS tags, array(float(%1$s), 0F) AS v";
     sql(
-        "CREATE TABLE t TBLPROPERTIES (enable_stable_row_ids = %s, 'v.arrow.fixed-size-list.size' = '2') AS SELECT id, %s FROM range(0, 3000, 1, 3)",
+        "CREATE TABLE t TBLPROPERTIES (enable_stable_row_ids = %s, 'v.arrow.fixed-size-list.size' ="
+            + " '2') AS SELECT id, %s FROM range(0, 3000, 1, 3)",
         stable, values.formatted("id"));
     Map<String, String> indexes =
-        Map.of("n", "btree", "z", "zonemap", "c", "bitmap", "body", "fts", "tags", "label_list", "v", "ivf_flat");
-    indexes.forEach((column, method) -> sql("ALTER TABLE t CREATE INDEX by_%s USING %s (%1$s)", column, method));
+        Map.of(
+            "n",
+            "btree",
+            "z",
+            "zonemap",
+            "c",
+            "bitmap",
+            "body",
+            "fts",
+            "tags",
+            "label_list",
+            "v",
+            "ivf_flat");
+    indexes.forEach(
+        (column, method) ->
+            sql("ALTER TABLE t CREATE INDEX by_%s USING %s (%1$s)", column, method));
 
-    sql("UPDATE t SET n = id + 5001, z = id + 5001, c = string((id + 5001) % 10), body = concat('w', id + 5001), tags = array(string(id + 5001)), v = array(id + 5001, 0) WHERE " + where);
+    sql(
+        "UPDATE t SET n = id + 5001, z = id + 5001, c = string((id + 5001) % 10), body ="
+            + " concat('w', id + 5001), tags = array(string(id + 5001)), v = array(id + 5001, 0)"
+            + " WHERE "
+            + where);
 
     for (int round = 0; round < 2; round++) {
       assertThat(
               rows(
-                  Stream.of("n IN (7, 5009)", "z IN (7, 5009)", "c = '9' AND id IN (8, 9)", "lance_match(body, 'w7 w5009')", "array_contains(tags, '7') OR array_contains(tags, '5009')")
+                  Stream.of(
+                              "n IN (7, 5009)",
+                              "z IN (7, 5009)",
+                              "c = '9' AND id IN (8, 9)",
+                              "lance_match(body, 'w7 w5009')",
+                              "array_contains(tags, '7') OR array_contains(tags, '5009')")
                           .map(filter -> "SELECT id FROM t WHERE " + filter)
                           .collect(joining(" UNION ALL "))
                       + " UNION ALL SELECT id FROM SEARCH('t', 'w7 w5009', 9)"))
@@ -239,13 +297,16 @@ class BackfillTest extends SparkSuite {
       for (String strategy : List.of("batched", "probe")) {
         assertThat(
                 rows(
-                    "SELECT match.id FROM nearest_join(TABLE(SELECT array(x, 0F) AS v FROM VALUES 7F, 5009F AS (x)), TABLE(t), k => 1, nprobes => 99, strategy => '%s')",
+                    "SELECT match.id FROM nearest_join(TABLE(SELECT array(x, 0F) AS v FROM VALUES"
+                        + " 7F, 5009F AS (x)), TABLE(t), k => 1, nprobes => 99, strategy => '%s')",
                     strategy))
             .containsExactlyInAnyOrder(where.equals("true") ? "[0]" : "[900]", "[8]");
       }
       indexes.keySet().forEach(column -> sql("ALTER TABLE t OPTIMIZE INDEX by_" + column));
     }
-    assertThat(rows("SHOW INDEXES FROM t")).hasSize(6).allMatch(index -> index.endsWith(",3000,0,0]"));
+    assertThat(rows("SHOW INDEXES FROM t"))
+        .hasSize(6)
+        .allMatch(index -> index.endsWith(",3000,0,0]"));
     assertThat(Results.plannedRows(sql("SELECT * FROM t WHERE z = 7"))).isLessThanOrEqualTo(1000);
   }
 }

@@ -1,21 +1,23 @@
 package org.lance.spark.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
-import org.junit.jupiter.api.Test;
+
+import java.io.File;
 import java.io.Serializable;
 import java.util.List;
-import org.lance.spark.testing.EverySpark;
-import org.lance.spark.testing.SparkSuite;
-import org.lance.spark.testing.Results;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.catalyst.util.ArrayData;
-import org.apache.spark.sql.types.UserDefinedType;
 import org.apache.spark.sql.Dataset;
-import java.io.File;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.util.ArrayData;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.testing.EverySpark;
+import org.lance.spark.testing.Results;
+import org.lance.spark.testing.SparkSuite;
+
 /** What users expect of any table, and what jobs for the lance-format connector use. */
 class OrdinaryTableTest extends SparkSuite {
   @Test
@@ -29,7 +31,9 @@ class OrdinaryTableTest extends SparkSuite {
     sql("INSERT INTO t VALUES (2, DEFAULT, DEFAULT, NULL)");
 
     assertThat(rows("SELECT * FROM t")).containsExactly("[1,ab,7,null]", "[2,c,null,null]");
-    assertThat(sql("SHOW CREATE TABLE t").first().getString(0)).contains("DEFAULT 'c'").containsOnlyOnce("DEFAULT");
+    assertThat(sql("SHOW CREATE TABLE t").first().getString(0))
+        .contains("DEFAULT 'c'")
+        .containsOnlyOnce("DEFAULT");
   }
 
   @Test
@@ -39,7 +43,8 @@ class OrdinaryTableTest extends SparkSuite {
     sql("OPTIMIZE t");
     sql("ALTER TABLE t SET TBLPROPERTIES ('lance.partition.columns' = 'r,y')");
     sql("INSERT INTO t VALUES (2, 'a', 1), (3, 'b', 1), (4, 'b', 2), (5, 'c', 2)");
-    assertThat(rows("SHOW PARTITIONS t PARTITION (r = 'a')")).containsExactly("[r=a/y=0]", "[r=a/y=1]");
+    assertThat(rows("SHOW PARTITIONS t PARTITION (r = 'a')"))
+        .containsExactly("[r=a/y=0]", "[r=a/y=1]");
 
     sql("ALTER TABLE t DROP PARTITION (r = 'a', y = 0), PARTITION (r = 'c', y = 2)");
     sql("TRUNCATE TABLE t PARTITION (r = 'b')");
@@ -61,9 +66,13 @@ class OrdinaryTableTest extends SparkSuite {
     sql("ALTER TABLE t ALTER COLUMN k TYPE BIGINT");
     sql("INSERT INTO t VALUES (5000000000, 0.1, 0)");
 
-    assertThat(rows("SELECT * FROM t WHERE n > 19998")).containsExactly("[19999,4999.75,1]", "[5000000000,0.1,0]");
-    assertThat(spark.table("t").schema().toDDL()).isEqualTo("n BIGINT COMMENT 'c',f DOUBLE,k BIGINT");
-    assertThat(rows("SHOW INDEX IN t")).hasSize(2).anyMatch(index -> index.startsWith("[i,[n],btree,2,"));
+    assertThat(rows("SELECT * FROM t WHERE n > 19998"))
+        .containsExactly("[19999,4999.75,1]", "[5000000000,0.1,0]");
+    assertThat(spark.table("t").schema().toDDL())
+        .isEqualTo("n BIGINT COMMENT 'c',f DOUBLE,k BIGINT");
+    assertThat(rows("SHOW INDEX IN t"))
+        .hasSize(2)
+        .anyMatch(index -> index.startsWith("[i,[n],btree,2,"));
     assertRefused("ALTER TABLE t ALTER COLUMN n TYPE STRING", "A top-level integer");
     assertThat(rows("ALTER TABLE t DROP INDEX I")).containsExactly("[i,dropped]");
   }
@@ -73,10 +82,17 @@ class OrdinaryTableTest extends SparkSuite {
     sql("CREATE TABLE t (a INT NOT NULL, b STRING NOT NULL, c INT)");
     assertRefused("ALTER TABLE t SET UNENFORCED PRIMARY KEY (c)", "NOT NULL");
 
-    assertThat(rows("ALTER TABLE t SET UNENFORCED PRIMARY KEY (B, a)")).containsExactly("[OK,b, a]");
+    assertThat(rows("ALTER TABLE t SET UNENFORCED PRIMARY KEY (B, a)"))
+        .containsExactly("[OK,b, a]");
     sql("INSERT INTO t VALUES (1, 'x', 1)");
 
-    assertThat(otherWriter("t").<List<String>>call(table -> table.getLanceSchema().getUnenforcedPrimaryKey().stream().map(field -> field.getName()).toList()))
+    assertThat(
+            otherWriter("t")
+                .<List<String>>call(
+                    table ->
+                        table.getLanceSchema().getUnenforcedPrimaryKey().stream()
+                            .map(field -> field.getName())
+                            .toList()))
         .containsExactly("b", "a");
     assertRefused("ALTER TABLE t SET UNENFORCED PRIMARY KEY (a)", "only once");
     assertRefused("ALTER TABLE t ALTER COLUMN a DROP NOT NULL", "primary key");
@@ -85,9 +101,13 @@ class OrdinaryTableTest extends SparkSuite {
   @Test
   @EverySpark
   void aJobNeedsNeitherAFormatNorTheDefaultNamespace() {
-    sql("SELECT 'x' AS s, binary('y') AS b").write().option("use_large_var_types", true).saveAsTable("default.t");
+    sql("SELECT 'x' AS s, binary('y') AS b")
+        .write()
+        .option("use_large_var_types", true)
+        .saveAsTable("default.t");
 
-    assertThat(rows("SHOW TBLPROPERTIES default.t").toString()).contains("s.arrow.large_var_char", "b.arrow.large_var_binary");
+    assertThat(rows("SHOW TBLPROPERTIES default.t").toString())
+        .contains("s.arrow.large_var_char", "b.arrow.large_var_binary");
     assertRefused("CREATE TABLE p USING parquet AS SELECT 1 AS id", "USING lance");
   }
 
@@ -114,19 +134,28 @@ class OrdinaryTableTest extends SparkSuite {
   void optimizeTakesNoMoreFragmentsThanItIsAllowed() {
     sql("CREATE TABLE t AS SELECT id FROM range(0, 50, 1, 5)");
 
-    assertThat(rows("OPTIMIZE t WITH (max_source_fragments = 3, num_threads = 2, batch_size = 4, defer_index_remap = true)"))
+    assertThat(
+            rows(
+                "OPTIMIZE t WITH (max_source_fragments = 3, num_threads = 2, batch_size = 4,"
+                    + " defer_index_remap = true)"))
         .containsExactly("[3,1,3,1]");
   }
 
   @Test
   void encodingHintsReachLanceAndAbortNothing() {
     sql(
-        "CREATE TABLE t (s STRING, f FLOAT, b BOOLEAN) TBLPROPERTIES ('s.lance.compression' = 'fsst', 's.lance.structural-encoding' = 'miniblock',"
-            + " 'f.lance.structural-encoding' = 'fullzip', 'f.lance.bss' = 'on', 'f.lance.rle-threshold' = '0.5', 'b.lance.structural-encoding' = 'fullzip')");
-    sql("INSERT INTO t SELECT base64(aes_encrypt(repeat('a', 5800) || id, '0123456789abcdef')), nullif(id, 3), true FROM range(0, 50, 1, 1)");
+        "CREATE TABLE t (s STRING, f FLOAT, b BOOLEAN) TBLPROPERTIES ('s.lance.compression' ="
+            + " 'fsst', 's.lance.structural-encoding' = 'miniblock', 'f.lance.structural-encoding'"
+            + " = 'fullzip', 'f.lance.bss' = 'on', 'f.lance.rle-threshold' = '0.5',"
+            + " 'b.lance.structural-encoding' = 'fullzip')");
+    sql(
+        "INSERT INTO t SELECT base64(aes_encrypt(repeat('a', 5800) || id, '0123456789abcdef')),"
+            + " nullif(id, 3), true FROM range(0, 50, 1, 1)");
 
-    assertThat(rows("SELECT count(DISTINCT s), sum(f), count_if(b) FROM t")).containsExactly("[50,1222.0,50]");
-    assertThat(otherWriter("t").<String>call(table -> table.getSchema().toJson())).contains("fsst", "miniblock", "lance-encoding:bss", "rle-threshold");
+    assertThat(rows("SELECT count(DISTINCT s), sum(f), count_if(b) FROM t"))
+        .containsExactly("[50,1222.0,50]");
+    assertThat(otherWriter("t").<String>call(table -> table.getSchema().toJson()))
+        .contains("fsst", "miniblock", "lance-encoding:bss", "rle-threshold");
     assertRefused("INSERT INTO t VALUES (repeat('a', 99999), 0, true)", "miniblock");
   }
 

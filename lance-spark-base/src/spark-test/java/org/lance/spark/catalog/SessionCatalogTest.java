@@ -1,12 +1,14 @@
 package org.lance.spark.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.lance.spark.testing.EverySpark;
-import org.lance.spark.testing.SparkSuite;
 import org.lance.spark.testing.Results;
-import org.junit.jupiter.api.BeforeEach;
+import org.lance.spark.testing.SparkSuite;
+
 class SessionCatalogTest extends SparkSuite {
   @BeforeEach
   void useSparksCatalog() {
@@ -49,7 +51,8 @@ class SessionCatalogTest extends SparkSuite {
   @Test
   @EverySpark
   void aFailedStatementLeavesNoNameAndALocationOutlivesItsName() {
-    assertRefused("CREATE TABLE t USING lance AS SELECT int(raise_error('no')) AS id FROM range(1)", "no");
+    assertRefused(
+        "CREATE TABLE t USING lance AS SELECT int(raise_error('no')) AS id FROM range(1)", "no");
     spark.range(3).write().format("lance").saveAsTable("t");
     spark.range(2).write().format("lance").mode("append").saveAsTable("t");
     sql("CREATE TABLE same USING lance LOCATION '%s/t'", folder);

@@ -1,20 +1,23 @@
 package org.lance.spark.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.lance.spark.testing.EverySpark;
-import org.lance.spark.testing.SparkSuite;
 import org.lance.spark.testing.Results;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.spark.sql.Dataset;
-import java.io.File;
+import org.lance.spark.testing.SparkSuite;
+
 /** Branches that Spark makes, and names. */
 class BranchStatementsTest extends SparkSuite {
   @BeforeEach
   void tableAndBranch() {
     sql(
-        "CREATE TABLE t PARTITIONED BY (k) TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS SELECT id, id % 2 AS k, array(float(id), 0F) AS v FROM range(600)");
+        "CREATE TABLE t PARTITIONED BY (k) TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS"
+            + " SELECT id, id % 2 AS k, array(float(id), 0F) AS v FROM range(600)");
     sql("ALTER TABLE t CREATE INDEX i USING ivf_flat (v)");
     assertThat(rows("ALTER TABLE t CREATE BRANCH dev")).containsExactly("[dev]");
   }
@@ -39,15 +42,19 @@ class BranchStatementsTest extends SparkSuite {
     assertThat(summary("lance.t.branch_dev")).isEqualTo("[603,700]");
     assertThat(summary("t VERSION AS OF 'dev'")).isEqualTo("[603,700]");
     assertThat(byOption.count()).isEqualTo(603);
-    assertThat(spark.read().format("lance").option("branch", "dev").load(pathOf("t")).count()).isEqualTo(603);
+    assertThat(spark.read().format("lance").option("branch", "dev").load(pathOf("t")).count())
+        .isEqualTo(603);
     more.write().option("branch", "dev").mode("overwrite").saveAsTable("t");
     assertThat(summary("t.branch_dev") + summary("t.branch_main")).isEqualTo("[1,700][600,599]");
-    assertFails(() -> spark.read().option("branch", "nope").table("t").count(), "has no branch 'nope'");
+    assertFails(
+        () -> spark.read().option("branch", "nope").table("t").count(), "has no branch 'nope'");
   }
 
   @Test
   void statementsAndTheJoinWorkOnABranchAndVacuumKeepsWhatItNeeds() {
-    String nearest = "SELECT match.id FROM nearest_join(TABLE(SELECT array(-9F, 0F) AS v), TABLE(%s), k => 1, strategy => 'batched')";
+    String nearest =
+        "SELECT match.id FROM nearest_join(TABLE(SELECT array(-9F, 0F) AS v), TABLE(%s), k => 1,"
+            + " strategy => 'batched')";
     sql("DELETE FROM t WHERE id < 5");
     sql("DELETE FROM t.branch_dev WHERE id < 3");
     assertThat(rows(nearest, "t")).containsExactly("[5]");
@@ -65,7 +72,8 @@ class BranchStatementsTest extends SparkSuite {
     sql("OPTIMIZE t.branch_dev");
     sql("VACUUM t.branch_dev RETAIN 0 HOURS");
 
-    assertThat(rows("SELECT count(*), count_if(x = id) FROM t.branch_dev")).containsExactly("[598,598]");
+    assertThat(rows("SELECT count(*), count_if(x = id) FROM t.branch_dev"))
+        .containsExactly("[598,598]");
     assertThat(summary("t")).isEqualTo("[1,1]");
   }
 
@@ -78,9 +86,15 @@ class BranchStatementsTest extends SparkSuite {
     sql("ALTER TABLE t CREATE BRANCH fix AS OF TAG small");
     sql("ALTER TABLE t.branch_dev CREATE BRANCH IF NOT EXISTS trunk AS OF BRANCH main");
 
-    assertThat(summary("t VERSION AS OF 'small'") + summary("t.branch_fix") + summary("t.branch_trunk")).isEqualTo("[10,9][10,9][20,19]");
-    assertThat(Results.rows(sql("SHOW TAG IN t").select("name", "version", "branch"))).containsExactly("[small," + version + ",dev]");
-    assertThat(Results.rows(sql("SHOW BRANCHES FROM t").select("name", "parent_branch"))).containsExactly("[dev,null]", "[fix,dev]", "[trunk,null]");
+    assertThat(
+            summary("t VERSION AS OF 'small'")
+                + summary("t.branch_fix")
+                + summary("t.branch_trunk"))
+        .isEqualTo("[10,9][10,9][20,19]");
+    assertThat(Results.rows(sql("SHOW TAG IN t").select("name", "version", "branch")))
+        .containsExactly("[small," + version + ",dev]");
+    assertThat(Results.rows(sql("SHOW BRANCHES FROM t").select("name", "parent_branch")))
+        .containsExactly("[dev,null]", "[fix,dev]", "[trunk,null]");
     assertRefused("ALTER TABLE t DROP BRANCH dev", "the branch fix, the tag small");
     assertRefused("RESTORE TABLE t TO VERSION AS OF 'small'", "on the branch dev");
     assertRefused("ALTER TABLE t CREATE BRANCH main", "has a branch main already");

@@ -1,15 +1,17 @@
 package org.lance.spark.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import org.lance.spark.testing.FaultyStore;
-import org.junit.jupiter.api.AfterEach;
-import java.util.Map;
-import org.junit.jupiter.api.Test;
-import org.lance.spark.testing.SparkSuite;
-import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assumptions.assumeThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.testing.FaultyStore;
+import org.lance.spark.testing.SparkSuite;
+
 class HadoopStorageTest extends SparkSuite {
   private FaultyStore store;
 
@@ -23,7 +25,9 @@ class HadoopStorageTest extends SparkSuite {
     set("fs.s3a.connection.ssl.enabled", false);
     set("fs.s3a.access.key", "test");
     set("fs.s3a.secret.key", "hadoops-secret");
-    set("fs.s3a.aws.credentials.provider", "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider, com.example.Vault");
+    set(
+        "fs.s3a.aws.credentials.provider",
+        "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider, com.example.Vault");
   }
 
   @AfterEach
@@ -39,14 +43,16 @@ class HadoopStorageTest extends SparkSuite {
     sql("ALTER TABLE t ADD COLUMN n INT DEFAULT 1");
 
     assertThat(rows("SELECT sum(n) FROM t")).containsExactly("[3]");
-    assertThat(rows("EXPLAIN EXTENDED UPDATE t SET n = 2") + " " + rows("DESCRIBE EXTENDED t")).doesNotContain("hadoops-secret", "Vault");
+    assertThat(rows("EXPLAIN EXTENDED UPDATE t SET n = 2") + " " + rows("DESCRIBE EXTENDED t"))
+        .doesNotContain("hadoops-secret", "Vault");
   }
 
   @Test
   void ourOwnOptionsWinWhole() {
     Map<String, String> own = Map.of("endpoint", "http://127.0.0.1:1");
 
-    assertThat(HadoopStorage.fill(TablePaths.resolve("s3a://bucket/t", own)).options()).isEqualTo(own);
+    assertThat(HadoopStorage.fill(TablePaths.resolve("s3a://bucket/t", own)).options())
+        .isEqualTo(own);
   }
 
   @Test

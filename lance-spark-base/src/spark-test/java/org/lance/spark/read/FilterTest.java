@@ -259,4 +259,27 @@ class FilterTest extends SparkSuite {
     assertAsSpark("bytes", "SELECT * FROM $t WHERE b IN (X'01', NULL, X'02')");
     assertAsSpark("bytes", "SELECT * FROM $t WHERE b NOT IN (X'01', NULL)");
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aStructThatIsNullInAWholeBatchStaysNull(boolean stable) {
+    String inner =
+        "CASE WHEN id % 3 = 1 THEN named_struct('a', id, 'b', 'x') WHEN id % 3 = 2 THEN"
+            + " named_struct('a', bigint(NULL), 'b', string(NULL)) END";
+    tableAndView(
+        "structs",
+        "enable_stable_row_ids = " + stable,
+        "SELECT id, id % 3 AS k, "
+            + inner
+            + " AS s, named_struct('n', id, 's', "
+            + inner
+            + ") AS o, array(named_struct('s', "
+            + inner
+            + ")) AS l FROM range(30000)");
+
+    for (String filter : List.of("k = 0", "k <> 1", "id = 3", "s.a IS NULL AND k = 0")) {
+      assertAsSpark("structs", "SELECT * FROM $t WHERE " + filter);
+    }
+    assertAsSpark("structs", "SELECT o.s FROM $t WHERE k = 0");
+  }
 }

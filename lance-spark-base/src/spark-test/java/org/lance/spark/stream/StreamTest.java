@@ -2,36 +2,38 @@ package org.lance.spark.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Map;
-import org.lance.spark.core.store.write.WriteSpec;
-import org.lance.spark.write.WriteTarget;
-import org.lance.spark.core.store.table.TableRef;
-import java.util.concurrent.Callable;
-import org.lance.spark.testing.SparkSuite;
-import org.lance.spark.core.store.commit.Commit;
-import org.lance.spark.core.store.table.Snapshot;
-import org.junit.jupiter.api.Test;
-import org.lance.spark.core.store.commit.WrittenFragments;
-import java.io.IOException;
-import java.util.List;
-import org.lance.spark.testing.Results;
-import org.lance.spark.core.store.table.TableLocation;
-import org.lance.spark.write.FragmentJob;
-import org.lance.spark.core.store.log.Epoch;
+
 import java.io.ByteArrayOutputStream;
-import org.lance.spark.convert.TableMetadata;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import org.apache.spark.sql.Row;
-import org.lance.spark.catalyst.Scala;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.lance.spark.testing.EverySpark;
-import org.apache.spark.sql.Dataset;
 import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
-import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.TableMetadata;
+import org.lance.spark.core.store.commit.Commit;
+import org.lance.spark.core.store.commit.WrittenFragments;
+import org.lance.spark.core.store.log.Epoch;
+import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.write.WriteSpec;
+import org.lance.spark.testing.EverySpark;
+import org.lance.spark.testing.Results;
+import org.lance.spark.testing.SparkSuite;
+import org.lance.spark.write.FragmentJob;
+import org.lance.spark.write.WriteTarget;
+
 /** Tables as the sources and sinks of streams. */
 class StreamTest extends SparkSuite {
   private final List<List<String>> batches = new CopyOnWriteArrayList<>();
@@ -39,9 +41,11 @@ class StreamTest extends SparkSuite {
   @BeforeEach
   void checkpointQuickly() {
     // Hadoop's other file API starts a process for each file.
-    set("spark.sql.streaming.checkpointFileManagerClass", isBefore41()
-       ? "org.apache.spark.sql.execution.streaming.FileSystemBasedCheckpointFileManager"
-       : "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager");
+    set(
+        "spark.sql.streaming.checkpointFileManagerClass",
+        isBefore41()
+            ? "org.apache.spark.sql.execution.streaming.FileSystemBasedCheckpointFileManager"
+            : "org.apache.spark.sql.execution.streaming.checkpointing.FileSystemBasedCheckpointFileManager");
     sql("CREATE TABLE t AS SELECT id, id % 2 AS k FROM range(0, 4, 1, 2)");
   }
 
@@ -72,7 +76,9 @@ class StreamTest extends SparkSuite {
     finish(
         () ->
             writer(stream)
-                .foreachBatch((VoidFunction2<Dataset<Row>, Long>) (rows, id) -> batches.add(Results.rows(rows)))
+                .foreachBatch(
+                    (VoidFunction2<Dataset<Row>, Long>)
+                        (rows, id) -> batches.add(Results.rows(rows)))
                 .start());
     return batches.stream().filter(rows -> !rows.isEmpty()).toList();
   }
@@ -100,14 +106,16 @@ class StreamTest extends SparkSuite {
 
   @Test
   void aChangeStopsItUnlessSkippedAndAVacuumAlways() {
-    Dataset<Row> strict = spark.readStream().format("lance").option("startingVersion", 2).load(pathOf("t"));
+    Dataset<Row> strict =
+        spark.readStream().format("lance").option("startingVersion", 2).load(pathOf("t"));
     sql("INSERT INTO t VALUES (4, 0)");
     sql("UPDATE t SET k = 7 WHERE id = 4");
     sql("INSERT INTO t VALUES (5, 0)");
 
     assertFails(() -> drain(strict), "Version 3", "skipChangeCommits");
     assertThat(batches).containsExactly(List.of("[4,0]"));
-    Dataset<Row> lenient = spark.readStream().format("lance").option("skipChangeCommits", true).load(pathOf("t"));
+    Dataset<Row> lenient =
+        spark.readStream().format("lance").option("skipChangeCommits", true).load(pathOf("t"));
     assertThat(drain(lenient)).containsExactly(List.of("[5,0]"));
 
     sql("INSERT INTO t VALUES (6, 0)");
@@ -126,14 +134,17 @@ class StreamTest extends SparkSuite {
 
     assertThat(drain(spark.readStream().option("startingVersion", 1).table("t").where("id > 2")))
         .containsExactly(List.of("[3,1,null]", "[4,0,[1]]"));
-    assertFails(() -> drain(spark.readStream().option("maxRowPerTrigger", 1).table("t")), "Write maxRowsPerTrigger");
+    assertFails(
+        () -> drain(spark.readStream().option("maxRowPerTrigger", 1).table("t")),
+        "Write maxRowsPerTrigger");
   }
 
   @Test
   @EverySpark
   void aBatchLandsOnceByNameWithOnlyItsColumnsRead() throws IOException {
     sql("CREATE TABLE copy (note CHAR(2) DEFAULT 'n', id INT, unset STRING) PARTITIONED BY (id)");
-    Callable<StreamingQuery> copy = () -> writer(spark.readStream().table("t").select("id")).toTable("copy");
+    Callable<StreamingQuery> copy =
+        () -> writer(spark.readStream().table("t").select("id")).toTable("copy");
 
     StreamingQuery first = finish(copy);
     assertThat(first.lastProgress().numInputRows()).isEqualTo(4);
@@ -145,13 +156,19 @@ class StreamTest extends SparkSuite {
     finish(copy);
 
     assertThat(otherWriter("copy").version()).isEqualTo(version);
-    assertThat(rows("SELECT * FROM copy")).containsExactly("[n ,0,null]", "[n ,1,null]", "[n ,2,null]", "[n ,3,null]");
+    assertThat(rows("SELECT * FROM copy"))
+        .containsExactly("[n ,0,null]", "[n ,1,null]", "[n ,2,null]", "[n ,3,null]");
     assertThat(otherWriter("copy").fragmentCount()).isEqualTo(4);
   }
 
   private static String explained(StreamingQuery query) {
     ByteArrayOutputStream text = new ByteArrayOutputStream();
-    scala.Console.withOut(text, () -> { query.explain(); return text; });
+    scala.Console.withOut(
+        text,
+        () -> {
+          query.explain();
+          return text;
+        });
     return text.toString(UTF_8);
   }
 
@@ -159,7 +176,11 @@ class StreamTest extends SparkSuite {
   @EverySpark
   void aBatchLandsOnceByPathAcrossOptimizeAndVacuum() throws IOException {
     Callable<StreamingQuery> copy =
-        () -> writer(spark.readStream().table("t")).format("lance").partitionBy("k").start(pathOf("copy"));
+        () ->
+            writer(spark.readStream().table("t"))
+                .format("lance")
+                .partitionBy("k")
+                .start(pathOf("copy"));
     finish(copy);
     sql("INSERT INTO t VALUES (4, 0)");
     finish(copy);
@@ -177,7 +198,10 @@ class StreamTest extends SparkSuite {
   @Test
   void completeModeReplacesTheRows() {
     Callable<StreamingQuery> count =
-        () -> writer(spark.readStream().table("t").groupBy("k").count()).outputMode("complete").toTable("counts");
+        () ->
+            writer(spark.readStream().table("t").groupBy("k").count())
+                .outputMode("complete")
+                .toTable("counts");
     finish(count);
     sql("INSERT INTO t VALUES (4, 0)");
     finish(count);
@@ -202,7 +226,8 @@ class StreamTest extends SparkSuite {
           }
         };
 
-    landed.add(epoch.commitOnce(Commit.overwritingRows(base).add(fragmentOf(base)).validate(overtake)));
+    landed.add(
+        epoch.commitOnce(Commit.overwritingRows(base).add(fragmentOf(base)).validate(overtake)));
 
     assertThat(landed).containsExactly(true, false);
     assertThat(rows("SELECT * FROM t")).isEmpty();
@@ -210,13 +235,19 @@ class StreamTest extends SparkSuite {
 
   private WrittenFragments fragmentOf(TableRef base) {
     TableMetadata table = TableMetadata.of("t", base.read(Snapshot::definition));
-    return FragmentJob.run(spark.table("t"), 4, WriteTarget.appending(table, base), WriteSpec.FileLimits.DEFAULT);
+    return FragmentJob.run(
+        spark.table("t"), 4, WriteTarget.appending(table, base), WriteSpec.FileLimits.DEFAULT);
   }
 
   @Test
   void theJoinKeepsNearDuplicatesOutOfACorpus() {
     sql("CREATE TABLE corpus AS SELECT 100L AS id, array(0F) AS v");
-    Dataset<Row> arriving = spark.readStream().option("maxRowsPerTrigger", 1).table("t").selectExpr("id", "array(float(id)) AS v");
+    Dataset<Row> arriving =
+        spark
+            .readStream()
+            .option("maxRowsPerTrigger", 1)
+            .table("t")
+            .selectExpr("id", "array(float(id)) AS v");
 
     finish(
         () ->
@@ -227,7 +258,9 @@ class StreamTest extends SparkSuite {
                           rows.createOrReplaceTempView("arriving");
                           rows.sparkSession()
                               .sql(
-                                  "INSERT INTO corpus SELECT query.* FROM nearest_join(TABLE(arriving), TABLE(corpus), k => 1, within => 1.5, left_outer => true) WHERE match IS NULL");
+                                  "INSERT INTO corpus SELECT query.* FROM"
+                                      + " nearest_join(TABLE(arriving), TABLE(corpus), k => 1,"
+                                      + " within => 1.5, left_outer => true) WHERE match IS NULL");
                         })
                 .start());
 

@@ -66,7 +66,7 @@ final class RefStatements {
     @Override
     public String columns() {
       return "name STRING, version BIGINT, branch STRING, created_at BIGINT, updated_at BIGINT,"
-                 + " manifest_size INT";
+          + " manifest_size INT";
     }
 
     @Override
@@ -90,7 +90,7 @@ final class RefStatements {
     @Override
     public String columns() {
       return "name STRING, parent_branch STRING, parent_version BIGINT, created_at BIGINT,"
-                 + " manifest_size INT";
+          + " manifest_size INT";
     }
 
     @Override

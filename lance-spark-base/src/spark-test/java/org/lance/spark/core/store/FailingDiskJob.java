@@ -1,19 +1,19 @@
 package org.lance.spark.core.store;
 
-import java.util.concurrent.TimeoutException;
-import org.lance.Ref;
-import org.apache.spark.sql.streaming.StreamingQueryException;
-import org.apache.spark.sql.streaming.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
 import org.lance.Dataset;
+import org.lance.Ref;
 import org.lance.Tag;
 import org.lance.index.Index;
 import org.lance.ipc.LanceScanner;
@@ -46,8 +46,11 @@ final class FailingDiskJob {
           "ALTER TABLE $t OPTIMIZE INDEX by_id",
           "ALTER TABLE $t CREATE TAG kept",
           "ALTER TABLE $t ADD COLUMN added INT",
- "ALTER TABLE $t ADD COLUMNS added FROM filling", "ALTER TABLE $t UPDATE COLUMNS l FROM filling", "ALTER TABLE $t ALTER COLUMN k TYPE BIGINT",
- "ALTER TABLE $t CREATE BRANCH b", STREAM,
+          "ALTER TABLE $t ADD COLUMNS added FROM filling",
+          "ALTER TABLE $t UPDATE COLUMNS l FROM filling",
+          "ALTER TABLE $t ALTER COLUMN k TYPE BIGINT",
+          "ALTER TABLE $t CREATE BRANCH b",
+          STREAM,
           "RESTORE TABLE $t TO VERSION AS OF 1");
 
   private final FailingDisk disk = new FailingDisk();
@@ -71,7 +74,7 @@ final class FailingDiskJob {
   }
 
   private void createOriginal() {
- spark.sql("CREATE TABLE lance.arriving AS " + ROWS + "(900, 910, 1, 1)");
+    spark.sql("CREATE TABLE lance.arriving AS " + ROWS + "(900, 910, 1, 1)");
     run(
         "CREATE TABLE $t TBLPROPERTIES ('v.arrow.fixed-size-list.size' = 2) AS "
             + ROWS
@@ -122,15 +125,23 @@ final class FailingDiskJob {
       return;
     }
     if (statement.endsWith("filling")) {
-      spark.sql("SELECT _rowaddr, id AS added, array(-id) AS l FROM " + name + " WHERE id > 45").createOrReplaceTempView("filling");
+      spark
+          .sql("SELECT _rowaddr, id AS added, array(-id) AS l FROM " + name + " WHERE id > 45")
+          .createOrReplaceTempView("filling");
     }
     spark.sql(statement.replace("$t", name)).collectAsList();
   }
 
   private void streamInto(String table) {
     try {
-      spark.readStream().table("lance.arriving").writeStream().trigger(Trigger.AvailableNow())
-          .option("checkpointLocation", "checkpoint" + copies).toTable(table).awaitTermination();
+      spark
+          .readStream()
+          .table("lance.arriving")
+          .writeStream()
+          .trigger(Trigger.AvailableNow())
+          .option("checkpointLocation", "checkpoint" + copies)
+          .toTable(table)
+          .awaitTermination();
     } catch (StreamingQueryException | TimeoutException e) {
       throw new IllegalStateException(e);
     }
@@ -153,7 +164,7 @@ final class FailingDiskJob {
       return List.of(
           table.tags().list().stream().map(Tag::getName).toList(),
           table.branches().list().stream().map(branch -> rowsOn(table, branch.getName())).toList(),
- table.countRows("id < 50"),
+          table.countRows("id < 50"),
           table.countRows("k = 1"),
           neighbours.getVectorSchemaRoot().getRowCount());
     } catch (Exception e) {

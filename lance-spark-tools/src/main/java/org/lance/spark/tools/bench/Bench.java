@@ -30,7 +30,7 @@ public final class Bench {
     benchmarks.put("join", JoinBench.parts());
     benchmarks.put("write", WriteBench.parts());
     benchmarks.put("change", ChangeBench.parts());
-benchmarks.put("memory", MemoryBench.parts());
+    benchmarks.put("memory", MemoryBench.parts());
     Map<String, Runnable> parts = arguments.length == 0 ? null : benchmarks.get(arguments[0]);
     List<String> chosen = Arrays.stream(arguments).skip(1).toList();
     if (parts == null || !parts.keySet().containsAll(chosen)) {

@@ -1,19 +1,20 @@
 package org.lance.spark.tools.bench;
 
-import java.util.stream.Stream;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.stream.IntStream;
-import org.lance.spark.tools.EmbeddedSpark;
-import org.apache.spark.sql.SparkSession;
-import java.util.List;
-import java.util.Arrays;
-import org.apache.commons.io.FileUtils;
 import java.io.File;
 import java.nio.file.Path;
-import org.apache.spark.sql.streaming.StreamingQueryException;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
+import org.lance.spark.tools.EmbeddedSpark;
+
 /** Benchmarks backfills, streams and branches. */
 final class ChangeBench {
   private static final int ROWS = 200_000;
@@ -23,7 +24,9 @@ final class ChangeBench {
 
   /** Stands for a model: it reads the image, and its floats do not compress. */
   private static final String EMBEDDING =
-      "transform(array_repeat(crc32(image), " + DIMENSION + "), (seed, i) -> float(hash(seed, i) / 2e9))";
+      "transform(array_repeat(crc32(image), "
+          + DIMENSION
+          + "), (seed, i) -> float(hash(seed, i) / 2e9))";
 
   private static final String VIEW =
       "CREATE OR REPLACE TEMP VIEW embedded AS SELECT _rowaddr, " + EMBEDDING + " AS emb FROM %s";
@@ -41,11 +44,13 @@ final class ChangeBench {
   private static void makeImages(String table, int rows, int bytes) {
     Bench.spark()
         .sql(
-            ("CREATE OR REPLACE TABLE %s AS SELECT id, aes_encrypt(repeat('a', %d) || id, '0123456789abcdef') AS image"
-                    + " FROM range(0, %d, 1, %d)")
+            ("CREATE OR REPLACE TABLE %s AS SELECT id, aes_encrypt(repeat('a', %d) || id,"
+                 + " '0123456789abcdef') AS image FROM range(0, %d, 1, %d)")
                 .formatted(table, bytes, rows, Math.max(2, rows / 100_000)));
     Bench.spark()
-        .sql("ALTER TABLE %s SET TBLPROPERTIES ('emb.arrow.fixed-size-list.size' = '%d')".formatted(table, DIMENSION));
+        .sql(
+            "ALTER TABLE %s SET TBLPROPERTIES ('emb.arrow.fixed-size-list.size' = '%d')"
+                .formatted(table, DIMENSION));
   }
 
   private static void backfill() {
@@ -55,7 +60,9 @@ final class ChangeBench {
     spark.sql(VIEW.formatted("images"));
     Report.heading("Adding 128 floats to 200,000 rows of 10 KB, warm");
     List<String> ways =
-        List.of("ALTER TABLE images ADD COLUMNS emb FROM embedded", "UPDATE images SET emb = " + EMBEDDING);
+        List.of(
+            "ALTER TABLE images ADD COLUMNS emb FROM embedded",
+            "UPDATE images SET emb = " + EMBEDDING);
     long[] written = new long[ways.size()];
     double[] seconds =
         Report.medians(
@@ -86,7 +93,8 @@ final class ChangeBench {
     double branching = Report.seconds(() -> spark.sql("ALTER TABLE images CREATE BRANCH b"));
     Report.line("CREATE BRANCH", branching, "writes " + (bytesOf("images") - before) + " bytes");
     spark.sql("DROP TABLE images");
-    Stream.of("images", "rewritten").forEach(name -> FileUtils.deleteQuietly(new File(Bench.parquet(name))));
+    Stream.of("images", "rewritten")
+        .forEach(name -> FileUtils.deleteQuietly(new File(Bench.parquet(name))));
   }
 
   private static void rewriteParquet() {
@@ -104,26 +112,37 @@ final class ChangeBench {
     for (int rows : new int[] {ROWS, 10 * ROWS}) {
       makeImages("small", rows, 1000);
       MemoryBench.measure(
-          rows + " rows", 1024, VIEW.formatted("small"), "ALTER TABLE small ADD COLUMNS emb FROM embedded");
+          rows + " rows",
+          1024,
+          VIEW.formatted("small"),
+          "ALTER TABLE small ADD COLUMNS emb FROM embedded");
       Bench.spark().sql("DROP TABLE small");
     }
   }
 
   private static void stream() {
     SparkSession spark = Bench.spark();
-    spark.sql("CREATE OR REPLACE TABLE arriving AS SELECT id, hash(id) AS h FROM range(" + 100 * BATCHES + ")");
+    spark.sql(
+        "CREATE OR REPLACE TABLE arriving AS SELECT id, hash(id) AS h FROM range("
+            + 100 * BATCHES
+            + ")");
     spark.sql("DROP TABLE IF EXISTS streamed");
-    spark.sql("CREATE TABLE streamed (id BIGINT, h INT) TBLPROPERTIES ('lance.zonemap.columns' = 'id')");
+    spark.sql(
+        "CREATE TABLE streamed (id BIGINT, h INT) TBLPROPERTIES ('lance.zonemap.columns' = 'id')");
     Report.heading("A stream of 1,000 batches of 100 rows: the mean batch");
     double[] parquet = batchSeconds("parquet", EmbeddedSpark.temporaryFolder());
     double[] lance = batchSeconds("lance", Bench.DATA.resolve("streamed.lance"));
     Report.line("to Parquet, the first hundred", parquet[0], "");
     Report.line("to Parquet, the last hundred", parquet[1], "");
-    Report.line("to Lance with a zonemap, the first hundred", lance[0], Report.ratio(lance[0] / parquet[0], "Parquet's time"));
+    Report.line(
+        "to Lance with a zonemap, the first hundred",
+        lance[0],
+        Report.ratio(lance[0] / parquet[0], "Parquet's time"));
     Report.line(
         "to Lance with a zonemap, the last hundred",
         lance[1],
-        Report.ratio(lance[1] / parquet[1], "Parquet's time; ") + Report.ratio(lance[1] / lance[0], "the first"));
+        Report.ratio(lance[1] / parquet[1], "Parquet's time; ")
+            + Report.ratio(lance[1] / lance[0], "the first"));
     Stream.of("arriving", "streamed").forEach(table -> spark.sql("DROP TABLE " + table));
   }
 
@@ -143,9 +162,12 @@ final class ChangeBench {
               .start(target.toString());
       query.awaitTermination();
       double[] seconds =
-          Arrays.stream(query.recentProgress()).mapToDouble(batch -> batch.batchDuration() / 1e3).toArray();
+          Arrays.stream(query.recentProgress())
+              .mapToDouble(batch -> batch.batchDuration() / 1e3)
+              .toArray();
       return IntStream.of(0, BATCHES - TIMED_BATCHES)
-          .mapToDouble(first -> Arrays.stream(seconds, first, first + TIMED_BATCHES).average().orElseThrow())
+          .mapToDouble(
+              first -> Arrays.stream(seconds, first, first + TIMED_BATCHES).average().orElseThrow())
           .toArray();
     } catch (StreamingQueryException e) {
       throw new IllegalStateException(e);

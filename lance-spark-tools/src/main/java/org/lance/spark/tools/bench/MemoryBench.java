@@ -1,10 +1,10 @@
 package org.lance.spark.tools.bench;
 
-import java.util.stream.Stream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
 /** Measures the peak resident memory of statements, each in a JVM of its own with two tasks. */
@@ -40,7 +40,9 @@ public final class MemoryBench {
    */
   public static void main(String[] arguments) {
     SparkSession spark = Bench.spark();
-    double seconds = Report.seconds(() -> Stream.of(arguments).forEach(statement -> spark.sql(statement).collect()));
+    double seconds =
+        Report.seconds(
+            () -> Stream.of(arguments).forEach(statement -> spark.sql(statement).collect()));
     System.out.println(seconds + " " + Report.peakMegabytes());
     System.exit(0);
   }
@@ -92,7 +94,8 @@ public final class MemoryBench {
             heapMegabytes + "m",
             List.of("-XX:+AlwaysPreTouch"),
             System.getProperty("java.class.path"),
-            MemoryBench.class, (Object[]) statements);
+            MemoryBench.class,
+            (Object[]) statements);
     long peak = Math.round(printed[1]);
     Report.line(
         label,

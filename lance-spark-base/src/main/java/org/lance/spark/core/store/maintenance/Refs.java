@@ -122,7 +122,12 @@ public record Refs(Snapshot table) {
       // another
       // program's cleanup spares the inherited files only if it spells the path alike.
       source
-          .call("make a branch of", dataset -> options.isEmpty() ? dataset.createBranch(name, ref) : dataset.createBranch(name, ref, options))
+          .call(
+              "make a branch of",
+              dataset ->
+                  options.isEmpty()
+                      ? dataset.createBranch(name, ref)
+                      : dataset.createBranch(name, ref, options))
           .close();
     }
     // That writer may not report a full disk.

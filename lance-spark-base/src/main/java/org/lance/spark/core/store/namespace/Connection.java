@@ -1,7 +1,7 @@
 package org.lance.spark.core.store.namespace;
 
-import java.util.HashMap;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;

@@ -1,6 +1,5 @@
 package org.lance.spark.core.store.namespace;
 
-import org.lance.spark.core.store.table.StoreFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +32,7 @@ import org.lance.namespace.model.RegisterTableRequest;
 import org.lance.namespace.model.RenameTableRequest;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
+import org.lance.spark.core.store.table.StoreFile;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.write.TableFolder;
 import org.lance.spark.core.store.write.Tables;
@@ -256,7 +256,8 @@ public final class Namespaces {
   /** Removes a table's name, and leaves its files. */
   public void deregister(List<String> id) {
     Function<LanceNamespace, ?> request =
-        client -> ifFound(() -> Optional.of(client.deregisterTable(new DeregisterTableRequest().id(id))));
+        client ->
+            ifFound(() -> Optional.of(client.deregisterTable(new DeregisterTableRequest().id(id))));
     connection.send("drop a table of", request);
     // Lance would find such a table again by its folder. Without a manifest, it marks the folder.
     if (!canRegister(id)) {
@@ -288,8 +289,12 @@ public final class Namespaces {
     mark.ifPresent(StoreFile::close);
     if (mark.isPresent() && Snapshot.exists(folder)) {
       throw new IllegalArgumentException(
-          "A table of this name was dropped without its files. Move them, or delete them with DROP TABLE "
-              + catalog + ".`" + folder + "` PURGE.");
+          "A table of this name was dropped without its files. Move them, or delete them with DROP"
+              + " TABLE "
+              + catalog
+              + ".`"
+              + folder
+              + "` PURGE.");
     }
   }
 

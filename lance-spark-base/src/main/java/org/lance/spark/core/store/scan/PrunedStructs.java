@@ -139,7 +139,7 @@ final class PrunedStructs implements AutoCloseable {
     }
   }
 
-  private static ValueVector find(List<FieldVector> columns, ColumnPath path) {
+  static ValueVector find(List<FieldVector> columns, ColumnPath path) {
     ValueVector vector =
         columns.stream()
             .filter(column -> column.getName().equals(path.root()))

@@ -47,11 +47,20 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
     return columns.stream().filter(ColumnPath::isNested).toList();
   }
 
+  List<ColumnPath> structsAtRisk(Schema schema) {
+    return columns.stream()
+        .filter(column -> Columns.find(schema, column).filter(NullStructs::areAtRiskIn).isPresent())
+        .toList();
+  }
+
   public ScanOptions.Builder options(Schema schema) {
     List<String> stored = new ArrayList<>(columns.stream().map(LanceNames::inProjection).toList());
     // Request row ids for an empty projection, which file format 0.1 cannot scan, and for nested
-    // fields, since PrunedStructs needs the ids.
-    boolean needsIds = columns.isEmpty() || !nestedFields().isEmpty();
+    // fields, since PrunedStructs needs the ids, as NullStructs does.
+    boolean needsIds =
+        columns.isEmpty()
+            || !nestedFields().isEmpty()
+            || (!filter.isNone() && !structsAtRisk(schema).isEmpty());
     ScanOptions.Builder scan =
         new ScanOptions.Builder()
             .withRowId(stored.remove(Columns.ROW_ID) || needsIds)
@@ -82,12 +91,14 @@ public record ScanSpec(List<ColumnPath> columns, RowFilter filter, int batchRows
   }
 
   private static boolean hasListOfStructs(Field field) {
-    return field.getChildren().stream()
-        .anyMatch(
-            child ->
-                hasListOfStructs(child)
-                    || (child.getChildren().size() > 1
-                        && !(field.getType() instanceof ArrowType.Struct)));
+    return field.getType() instanceof ArrowType.Struct
+        ? field.getChildren().stream().anyMatch(ScanSpec::hasListOfStructs)
+        : hasSeveralLeaves(field);
+  }
+
+  private static boolean hasSeveralLeaves(Field field) {
+    return field.getChildren().size() > 1
+        || field.getChildren().stream().anyMatch(ScanSpec::hasSeveralLeaves);
   }
 
   /** Returns this scan with the row ids too. */

@@ -11,8 +11,10 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.util.TransferPair;
 import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
+import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SplitPlanner;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.LanceRuntime;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
@@ -25,6 +27,7 @@ public final class SliceReader implements AutoCloseable {
   private final Snapshot snapshot;
   private final Iterator<ScanOptions.Builder> scans;
   private final PrunedStructs structs;
+  private final List<ColumnPath> structsAtRisk;
 
   private @Nullable NativeScan current;
   private @Nullable VectorSchemaRoot batch;
@@ -37,6 +40,7 @@ public final class SliceReader implements AutoCloseable {
     this.snapshot = snapshot;
     this.scans = scans;
     this.structs = new PrunedStructs(snapshot, spec.nestedFields());
+    this.structsAtRisk = spec.structsAtRisk(snapshot.schema());
   }
 
   /** Reads the rows that have the given distinct ids, which lie in the slices, with no filter. */
@@ -99,6 +103,10 @@ public final class SliceReader implements AutoCloseable {
         return false;
       }
     } while (requireNonNull(current).batch().getRowCount() == 0);
+    // A scan without row ids has no filter, and so is right.
+    if (current.batch().getVector(Columns.ROW_ID) != null) {
+      NullStructs.repair(snapshot, current.batch(), structsAtRisk);
+    }
     batch = structs.assemble(current.batch());
     return true;
   }

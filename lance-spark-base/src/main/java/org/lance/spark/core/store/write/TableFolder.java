@@ -37,7 +37,8 @@ public final class TableFolder {
           "_deletions", "_indices", "_blobs", "_mem_wal", "_transactions", "_refs", "_versions");
 
   /** An early release's copy of the latest manifest, and a directory catalog's markers. */
-  private static final List<String> FILES = List.of("_latest.manifest", ".lance-reserved", DEREGISTERED);
+  private static final List<String> FILES =
+      List.of("_latest.manifest", ".lance-reserved", DEREGISTERED);
 
   /** The names that Lance's two writers give to a local file until it is complete. */
   private static final Pattern UNFINISHED = Pattern.compile("\\.tmp\\w{6}|.+\\.\\w+#\\d+");
