@@ -108,7 +108,7 @@ class AlterColumnsTest extends SparkSuite {
             "ADD COLUMN n INT FIRST",
             "comes last",
             "ADD COLUMN n INT NOT NULL",
-            "NULL in every row",
+            "may be NULL",
             "ADD COLUMN s.y INT",
             "top-level",
             "ADD COLUMN m MAP<INT, INT>",

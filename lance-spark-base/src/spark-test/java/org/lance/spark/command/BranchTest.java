@@ -37,13 +37,12 @@ class BranchTest extends SparkSuite {
 
     sql("VACUUM %s RETAIN 0 HOURS", dev);
 
-    assertThat(rows("SHOW TAGS FROM %s", dev)).containsExactly("[twig,3]");
-    assertThat(rows("SHOW TAGS FROM t")).containsExactly("[trunk,2]");
+    assertThat(tags(dev)).isEqualTo(tags("t")).containsExactly("[trunk,2]", "[twig,3]");
     assertThat(rows("SELECT * FROM %s VERSION AS OF 'twig'", dev)).containsExactly("[7]");
     assertThat(new File(pathOf("t"), "tree/dev/data").list()).hasSize(2);
     assertThat(rows("SELECT * FROM t")).containsExactly("[1]", "[2]");
-    assertRefused("ALTER TABLE " + dev + " DROP TAG trunk", "has no tag");
-    assertRefused("ALTER TABLE " + dev + " CREATE TAG trunk", "The branch main has a tag");
+
+    assertRefused("ALTER TABLE " + dev + " CREATE TAG trunk", "has a tag trunk already");
   }
 
   @ParameterizedTest

@@ -61,8 +61,9 @@ class HistoryTest extends SparkSuite {
   void tagsAreCreatedListedAndDropped() {
     sql("ALTER TABLE t CREATE TAG Now");
     sql("ALTER TABLE t CREATE TAG IF NOT EXISTS Now AS OF VERSION 1");
-    assertRefused("ALTER TABLE t CREATE TAG IF NOT EXISTS Now AS OF VERSION nope", "no tag 'nope'");
-    assertThat(rows("SHOW TAGS IN t")).containsExactly("[Now,3]");
+    assertRefused(
+        "ALTER TABLE t CREATE TAG IF NOT EXISTS later AS OF VERSION nope", "no tag 'nope'");
+    assertThat(tags("t")).containsExactly("[Now,3]");
     assertRefused("ALTER TABLE t CREATE TAG Now", "already");
     assertRefused("ALTER TABLE t CREATE TAG `é`", "cannot be named");
     assertRefused("ALTER TABLE t CREATE TAG `2`", "cannot be named");

@@ -140,6 +140,7 @@ class OptimizeTest extends SparkSuite {
   void aVectorIndexSurvivesTheRewriteOfAllItsRows(String stableIds) {
     docs(stableIds);
     sql("ALTER TABLE t CREATE INDEX near USING ivf_flat (v)");
+    set("spark.lance.update.mode", "rows");
     sql("UPDATE t SET id = id + 0");
     assertThat(sql("SHOW INDEXES FROM t").first().getLong(4)).as("indexed rows").isZero();
     sql("ALTER TABLE t OPTIMIZE INDEX near");

@@ -47,7 +47,7 @@ class ParametersTest extends SparkSuite {
     spark.sql(
         "ALTER TABLE IDENTIFIER(?) CREATE TAG IDENTIFIER(concat('v', ?)) AS OF VERSION ?",
         new Object[] {"t", "one", 1});
-    assertThat(rows("SHOW TAGS FROM IDENTIFIER('lance.' || 't')")).containsExactly("[vone,1]");
+    assertThat(tags("IDENTIFIER('lance.' || 't')")).containsExactly("[vone,1]");
   }
 
   @Test

@@ -70,6 +70,11 @@ public abstract class SparkSuite {
     return Results.rows(sql(query, arguments));
   }
 
+  /** The name and the version of each tag of a table. */
+  protected final List<String> tags(String table) {
+    return Results.rows(sql("SHOW TAGS FROM " + table).select("name", "version"));
+  }
+
   /** The folder of a table in the catalog's top namespace. */
   protected final String pathOf(String table) {
     return folder.resolve(table + ".lance").toString();

@@ -12,6 +12,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
+import org.assertj.core.util.Throwables;
 import org.lance.Dataset;
 import org.lance.Ref;
 import org.lance.Tag;
@@ -100,7 +101,8 @@ final class FailingDiskJob {
         run(statement, table);
       } catch (Exception e) {
         succeeded = false;
-        assertThat(e).hasStackTraceContaining("No space left on device");
+        assertThat(Throwables.getStackTrace(e))
+            .containsAnyOf("No space left on device", "disk has room");
       }
       if (!disk.heal()) {
         return faults;

@@ -17,6 +17,7 @@ class FailingDiskTest {
     String output = ChildSpark.run(folder, FailingDisk.install(folder), FailingDiskJob.class);
 
     assertThat(output.lines().filter(line -> line.matches("(survives|is damaged) .*")))
+        .noneMatch(line -> line.startsWith("is damaged"))
         .hasSameSizeAs(FailingDiskJob.STATEMENTS)
         .allMatch(line -> line.matches("survives [1-9].*"));
   }

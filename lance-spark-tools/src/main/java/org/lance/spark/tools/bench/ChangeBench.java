@@ -45,7 +45,7 @@ final class ChangeBench {
     Bench.spark()
         .sql(
             ("CREATE OR REPLACE TABLE %s AS SELECT id, aes_encrypt(repeat('a', %d) || id,"
-                 + " '0123456789abcdef') AS image FROM range(0, %d, 1, %d)")
+                    + " '0123456789abcdef') AS image FROM range(0, %d, 1, %d)")
                 .formatted(table, bytes, rows, Math.max(2, rows / 100_000)));
     Bench.spark()
         .sql(

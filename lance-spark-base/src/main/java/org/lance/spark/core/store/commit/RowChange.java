@@ -159,6 +159,6 @@ final class RowChange implements Change {
 
   private StoreException rowsChanged() {
     return StoreException.Conflict.of(
-        base.location(), "changed, deleted or moved some of the same rows");
+        base.location(), "deleted or moved some of the same rows, or rewritten their columns,");
   }
 }

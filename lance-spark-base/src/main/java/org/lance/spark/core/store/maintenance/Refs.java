@@ -17,6 +17,7 @@ import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.core.store.write.TableFolder;
 import org.lance.spark.core.store.write.WriteSpec;
 
 /**
@@ -112,26 +113,54 @@ public record Refs(Snapshot table) {
       requireTolerated("branch", name, ifMissing);
       return;
     }
-    Map<String, String> options = table.location().options();
-    // Lance takes the version's number from the branch that it is called on, whatever the ref says.
+    TableLocation location = Branches.locationOf(table, name);
+    if (Snapshot.exists(location)) {
+      throw new StoreException.AlreadyExists(
+          "A branch "
+              + name
+              + " is being made, or was left half made. If nothing is running, remove it with DROP"
+              + " TABLE on the path "
+              + location
+              + ".",
+          null);
+    }
     try (Snapshot source = new History(table).open(version)) {
       NewerFeatures.requireWritable(source);
       WriteSpec.requireWritable(source.location(), source.definition());
-      Ref ref = Branches.refOf(source, source.version());
-      // Not through uriForWriting: the branch stores this spelling of its parent's path, and
-      // another
-      // program's cleanup spares the inherited files only if it spells the path alike.
-      source
-          .call(
-              "make a branch of",
-              dataset ->
-                  options.isEmpty()
-                      ? dataset.createBranch(name, ref)
-                      : dataset.createBranch(name, ref, options))
-          .close();
+      TableLocation main = Branches.locationOf(table, Branches.MAIN);
+      try {
+        fork(source, name);
+        Snapshot.latest(Branches.existing(table, name)).close();
+      } catch (StoreException.Damaged | StoreException.RequestFailed e) {
+        // One branch that is cut short keeps Lance from listing any.
+        TableFolder.discardBranch(main, name);
+        throw new StoreException(
+            "The branch "
+                + name
+                + " may not have been made, since Lance could not write its files. Check that their"
+                + " disk has room.",
+            e);
+      }
     }
-    // That writer may not report a full disk.
-    Snapshot.latest(Branches.existing(table, name)).close();
+  }
+
+  /**
+   * Lance takes the version from the branch that it is called on, whatever the ref says. The call
+   * avoids {@link Snapshot#write}, though it may then miss a full disk: a branch stores this
+   * spelling of its parent's path, and another program's cleanup spares its files only if it spells
+   * that alike.
+   */
+  private static void fork(Snapshot source, String name) {
+    Ref ref = Branches.refOf(source, source.version());
+    Map<String, String> options = source.location().options();
+    source
+        .call(
+            "make a branch of",
+            dataset ->
+                options.isEmpty()
+                    ? dataset.createBranch(name, ref)
+                    : dataset.createBranch(name, ref, options))
+        .close();
   }
 
   public void dropBranch(String name, boolean ifPresent) {

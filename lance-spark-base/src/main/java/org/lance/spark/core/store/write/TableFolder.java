@@ -18,6 +18,7 @@ import org.lance.FragmentMetadata;
 import org.lance.fragment.DataFile;
 import org.lance.spark.core.store.commit.Branches;
 import org.lance.spark.core.store.commit.WrittenFragments;
+import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
 import org.slf4j.LoggerFactory;
@@ -79,6 +80,18 @@ public final class TableFolder {
     } catch (IOException e) {
       LoggerFactory.getLogger(TableFolder.class)
           .warn("A failed write has left files in {}, for VACUUM to delete.", table, e);
+    }
+  }
+
+  /** Deletes a local branch that could not be written whole. */
+  public static void discardBranch(TableLocation table, String name) {
+    try {
+      for (Path folder : table.localFolder().stream().toList()) {
+        deleteTree(folder.resolve("_refs/branches/" + name + ".json"));
+        deleteTree(folder.resolve(Branches.FOLDER).resolve(name));
+      }
+    } catch (IOException e) {
+      throw Failures.classify("remove the unfinished branch " + name + " of", table, e);
     }
   }
 

@@ -146,6 +146,6 @@ class FileChecksTest extends SparkSuite {
     assertRefused("SHOW TAGS FROM t", "DROP TAG");
     sql("ALTER TABLE t DROP TAG bad");
 
-    assertThat(rows("SHOW TAGS FROM t")).containsExactly("[good,1]");
+    assertThat(tags("t")).containsExactly("[good,1]");
   }
 }
