@@ -50,6 +50,11 @@ class DocsTest extends SparkSuite {
           "ALTER TABLE \\w+ DROP INDEX",
           "ALTER TABLE \\w+ CREATE TAG",
           "ALTER TABLE \\w+ DROP TAG",
+          "ALTER TABLE \\w+ CREATE BRANCH",
+          "ALTER TABLE \\w+ DROP BRANCH",
+          "ALTER TABLE \\w+ ADD COLUMNS \\w+ FROM",
+          "ALTER TABLE \\w+ UPDATE COLUMNS",
+          "SHOW BRANCHES",
           "SHOW INDEXES",
           "SHOW VERSIONS",
           "SHOW TAGS",
@@ -134,6 +139,8 @@ class DocsTest extends SparkSuite {
         .replaceAll("(?<=\\w#)\\d+", "<id>")
         .replaceAll("(?<=kernel: )(simd|plain)", "<kernel>")
         .replaceAll("(?<=\\|)\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:[\\d.]+", "<time>")
+        .replaceAll("(?m)(?<=\\|1\\d{9}\\|)\\d{1,9}(?= *\\|$)", "<bytes>")
+        .replaceAll("(?<=\\|)1\\d{9}(?=\\|)", "<time>")
         .replaceAll("(\\|bytes_removed\\|.*\\n.*\\n\\|)[1-9]\\d*", "$1<bytes>");
   }
 

@@ -101,7 +101,7 @@ class AlterColumnsTest extends SparkSuite {
             + " 'b', 2)) AS l");
     sql("ALTER TABLE t ADD COLUMN late INT");
     Map.of(
-            "ALTER COLUMN id TYPE BIGINT",
+            "ALTER COLUMN id TYPE DOUBLE",
             "CREATE OR REPLACE",
             "ALTER COLUMN s FIRST",
             "CREATE OR REPLACE",

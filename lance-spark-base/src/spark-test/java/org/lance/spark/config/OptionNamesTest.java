@@ -41,7 +41,7 @@ class OptionNamesTest extends SparkSuite {
             "nearest",
             "fullTextQuery",
             "full_text_query",
-            "branch",
+            "brnach",
             "as_of_version",
             "verison",
             "versionAsOff")) {

@@ -2,6 +2,7 @@ package org.lance.spark.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -106,11 +107,11 @@ class ReleasedStatementsTest extends ReleasedNamesSuite {
     sql("ALTER TABLE t CREATE TAG IF NOT EXISTS a AS OF VERSION 1");
     sql("ALTER TABLE t CREATE TAG IF NOT EXISTS c");
     String columns = "name STRING, version BIGINT";
-    assertResult(sql("SHOW TAGS FROM t"), columns, "[a,2]", "[b-1.0,1]", "[c,2]");
+    assertResult(firstColumns(2, sql("SHOW TAGS FROM t")), columns, "[a,2]", "[b-1.0,1]", "[c,2]");
     sql("ALTER TABLE t DROP TAG a");
     sql("ALTER TABLE t DROP TAG IF EXISTS a");
     sql("ALTER TABLE t DROP TAG IF EXISTS c");
-    assertResult(sql("SHOW TAGS IN t"), columns, "[b-1.0,1]");
+    assertResult(firstColumns(2, sql("SHOW TAGS IN t")), columns, "[b-1.0,1]");
   }
 
   @EverySpark
@@ -213,6 +214,11 @@ class ReleasedStatementsTest extends ReleasedNamesSuite {
 
   private Consumer<Map<String, String>> with(String statement) {
     return options -> sql(statement + " WITH" + clause(options, ""));
+  }
+
+  /** A later release may add columns after those that it has promised. */
+  private static Dataset<Row> firstColumns(int count, Dataset<Row> result) {
+    return result.selectExpr(Arrays.copyOf(result.columns(), count));
   }
 
   private static void assertResult(Dataset<Row> result, String columns, String... rows) {

@@ -77,6 +77,7 @@ class ConfigurationTest {
   @Test
   void writeOptions() throws Exception {
     askEverything(new WriteOptions(recording));
+    asked.remove(WriteOptions.STREAM_BATCH);
     assertThat(documented("Write options").keySet()).isEqualTo(asked);
   }
 

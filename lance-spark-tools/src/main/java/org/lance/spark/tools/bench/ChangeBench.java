@@ -6,13 +6,16 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryException;
 import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.sql.types.DataTypes;
 import org.lance.spark.tools.EmbeddedSpark;
 
 /** Benchmarks backfills, streams and branches. */
@@ -22,11 +25,7 @@ final class ChangeBench {
   private static final int BATCHES = 1000;
   private static final int TIMED_BATCHES = 100;
 
-  /** Stands for a model: it reads the image, and its floats do not compress. */
-  private static final String EMBEDDING =
-      "transform(array_repeat(crc32(image), "
-          + DIMENSION
-          + "), (seed, i) -> float(hash(seed, i) / 2e9))";
+  private static final String EMBEDDING = "embed(crc32(image))";
 
   private static final String VIEW =
       "CREATE OR REPLACE TEMP VIEW embedded AS SELECT _rowaddr, " + EMBEDDING + " AS emb FROM %s";
@@ -39,6 +38,20 @@ final class ChangeBench {
     parts.put("memory", ChangeBench::memory);
     parts.put("stream", ChangeBench::stream);
     return parts;
+  }
+
+  /** Registers a function that stands for a model. Its floats do not compress. */
+  static void registerModel(SparkSession spark) {
+    UDF1<Long, float[]> model =
+        seed -> {
+          SplittableRandom random = new SplittableRandom(seed);
+          float[] vector = new float[DIMENSION];
+          for (int i = 0; i < DIMENSION; i++) {
+            vector[i] = random.nextFloat();
+          }
+          return vector;
+        };
+    spark.udf().register("embed", model, DataTypes.createArrayType(DataTypes.FloatType, false));
   }
 
   private static void makeImages(String table, int rows, int bytes) {
@@ -55,6 +68,7 @@ final class ChangeBench {
 
   private static void backfill() {
     SparkSession spark = Bench.spark();
+    registerModel(spark);
     makeImages("images", ROWS, 10_000);
     spark.table("images").write().mode("overwrite").parquet(Bench.parquet("images"));
     spark.sql(VIEW.formatted("images"));

@@ -40,6 +40,7 @@ public final class MemoryBench {
    */
   public static void main(String[] arguments) {
     SparkSession spark = Bench.spark();
+    ChangeBench.registerModel(spark);
     double seconds =
         Report.seconds(
             () -> Stream.of(arguments).forEach(statement -> spark.sql(statement).collect()));

@@ -58,9 +58,7 @@ class PageSeamsTest extends SparkSuite {
 
     long deletedRows =
         otherWriter("t").call(table -> table.getFragments().get(0).metadata().getNumDeletions());
-    assertThat(deletedRows > 0)
-        .as("the fragment has stayed")
-        .isEqualTo(stableIds && !column.contains("named_struct"));
+    assertThat(deletedRows).isZero();
     assertAsSpark("t", CHECKSUM);
   }
 
