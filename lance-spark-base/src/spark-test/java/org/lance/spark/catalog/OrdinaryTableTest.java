@@ -11,6 +11,7 @@ import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.SQLUserDefinedType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.UserDefinedType;
 import org.junit.jupiter.api.Test;
@@ -184,6 +185,7 @@ class OrdinaryTableTest extends SparkSuite {
     }
   }
 
+  @SQLUserDefinedType(udt = PointType.class)
   public record Point(int x, int y) implements Serializable {}
 
   @Test

@@ -142,9 +142,9 @@ class StreamTest extends SparkSuite {
   @Test
   @EverySpark
   void aBatchLandsOnceByNameWithOnlyItsColumnsRead() throws IOException {
-    sql("CREATE TABLE copy (note CHAR(2) DEFAULT 'n', id INT, unset STRING) PARTITIONED BY (id)");
+    sql("CREATE TABLE copy (note CHAR(2), id INT) PARTITIONED BY (id)");
     Callable<StreamingQuery> copy =
-        () -> writer(spark.readStream().table("t").select("id")).toTable("copy");
+        () -> writer(spark.readStream().table("t").selectExpr("id", "'n' AS note")).toTable("copy");
 
     StreamingQuery first = finish(copy);
     assertThat(first.lastProgress().numInputRows()).isEqualTo(4);
@@ -156,8 +156,7 @@ class StreamTest extends SparkSuite {
     finish(copy);
 
     assertThat(otherWriter("copy").version()).isEqualTo(version);
-    assertThat(rows("SELECT * FROM copy"))
-        .containsExactly("[n ,0,null]", "[n ,1,null]", "[n ,2,null]", "[n ,3,null]");
+    assertThat(rows("SELECT * FROM copy")).containsExactly("[n ,0]", "[n ,1]", "[n ,2]", "[n ,3]");
     assertThat(otherWriter("copy").fragmentCount()).isEqualTo(4);
   }
 

@@ -38,6 +38,8 @@ public final class ChooseUpdateMethod extends Rule<LogicalPlan> {
         && target.table() instanceof RowLevelOperationTable table
         && table.operation() instanceof RowLevelChange update
         && update.command() == RowLevelOperation.Command.UPDATE
+        // A second pass would take this rule's own NULLs for assignments.
+        && update.columnsInPlace().isEmpty()
         && write.query() instanceof Project rows
         && write.originalTable() instanceof DataSourceV2Relation original)) {
       return plan;

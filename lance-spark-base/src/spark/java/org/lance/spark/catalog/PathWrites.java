@@ -32,6 +32,7 @@ import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
+import org.lance.spark.convert.PropertyNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.TableProperties;
@@ -173,7 +174,9 @@ public final class PathWrites implements TableProvider {
       List<Transform> partitioning,
       Map<String, String> declared) {
     Map<String, String> properties = new HashMap<>(present.properties());
-    properties.keySet().removeIf(key -> ColumnProperties.columnOf(key).isPresent());
+    properties
+        .keySet()
+        .removeIf(key -> ColumnProperties.columnOf(key).isPresent() || PropertyNames.isHint(key));
     if (!partitioning.isEmpty()) {
       properties.remove(TableProperties.PARTITION_COLUMNS);
     }

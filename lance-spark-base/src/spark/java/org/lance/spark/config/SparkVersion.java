@@ -51,6 +51,11 @@ public record SparkVersion(String text, int line, int patch) {
     return line < 402;
   }
 
+  /** Whether an INSERT into a V2 table may leave columns out. */
+  public boolean fillsOmittedColumns() {
+    return line >= 401;
+  }
+
   /** The capability that lets MERGE add columns, which is new in Spark 4.1. */
   public static Optional<TableCapability> schemaEvolution() {
     return Arrays.stream(TableCapability.values())

@@ -41,9 +41,9 @@ public final class ColumnProperties {
 
   private static final String COMPRESSION = "lance.compression";
   private static final String COMPRESSION_LEVEL = "lance.compression-level";
-  private static final String STRUCTURAL_ENCODING = "lance.structural-encoding";
-  private static final String RLE_THRESHOLD = "lance.rle-threshold";
-  private static final String BYTE_STREAM_SPLIT = "lance.bss";
+  static final String STRUCTURAL_ENCODING = "lance.structural-encoding";
+  static final String RLE_THRESHOLD = "lance.rle-threshold";
+  static final String BYTE_STREAM_SPLIT = "lance.bss";
 
   /** The properties that decide which values a column holds, and how other programs see them. */
   private static final List<String> OF_TYPE = List.of(VECTOR_LENGTH, FLOAT16, ENCODING);
@@ -56,10 +56,7 @@ public final class ColumnProperties {
           LARGE_STRING,
           LARGE_BINARY,
           COMPRESSION,
-          COMPRESSION_LEVEL,
-          STRUCTURAL_ENCODING,
-          RLE_THRESHOLD,
-          BYTE_STREAM_SPLIT);
+          COMPRESSION_LEVEL);
 
   private static final int MAX_VECTOR_LENGTH = 1 << 20;
 
@@ -74,12 +71,12 @@ public final class ColumnProperties {
     FSST
   }
 
-  private enum StructuralEncoding {
+  enum StructuralEncoding {
     MINIBLOCK,
     FULLZIP
   }
 
-  private enum ByteStreamSplit {
+  enum ByteStreamSplit {
     OFF,
     ON,
     AUTO
@@ -270,7 +267,8 @@ public final class ColumnProperties {
         .filter(
             key ->
                 key.endsWith("." + name)
-                    && ColumnNames.same(columnOf(key).orElseThrow(), column.name()))
+                    && ColumnNames.same(
+                        key.substring(0, key.length() - name.length() - 1), column.name()))
         .findFirst()
         .map(key -> parser.apply(key, properties.get(key)));
   }

@@ -20,9 +20,15 @@ public final class PropertyNames {
       Pattern.compile("(?i)(.+)[._-]((?:arrow|lance)[._-].+)");
   private static final Pattern LIST_OF_COLUMNS = Pattern.compile("(?i)lance[._-].*columns?");
 
-  /** Hints for Lance's encoder that other connectors take. They are checked, and not passed on. */
+  /** Hints for Lance's encoder. They only tune, so they may name any column at any time. */
   private static final Map<String, BiConsumer<String, String>> HINTS =
       Map.of(
+          ColumnProperties.STRUCTURAL_ENCODING,
+          (name, text) -> Options.choice(name, text, ColumnProperties.StructuralEncoding.class),
+          ColumnProperties.BYTE_STREAM_SPLIT,
+          (name, text) -> Options.choice(name, text, ColumnProperties.ByteStreamSplit.class),
+          ColumnProperties.RLE_THRESHOLD,
+          Options::fraction,
           "lance.dict-divisor",
           Options::positiveLong,
           "lance.dict-size-ratio",
@@ -34,6 +40,10 @@ public final class PropertyNames {
       Stream.concat(ColumnProperties.NAMES.stream(), HINTS.keySet().stream().sorted()).toList();
 
   private PropertyNames() {}
+
+  public static boolean isHint(String key) {
+    return HINTS.keySet().stream().anyMatch(name -> key.endsWith("." + name));
+  }
 
   public static void requireMeaningful(Map<String, String> properties, StructType schema) {
     properties.forEach(

@@ -78,7 +78,7 @@ public final class TableProperties {
         .forEach(
             (key, value) -> given.put(isKnown(key) ? key : key.toLowerCase(Locale.ROOT), value));
     PropertyNames.requireMeaningful(given, schema);
-    given.keySet().removeIf(key -> !isKnown(key));
+    given.keySet().removeIf(key -> !isKnown(key) && !PropertyNames.isHint(key));
     return given;
   }
 

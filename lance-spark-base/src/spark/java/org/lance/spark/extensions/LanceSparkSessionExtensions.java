@@ -15,6 +15,7 @@ import org.lance.spark.read.KeepSplitsStable;
 import org.lance.spark.read.UnpadCharFilters;
 import org.lance.spark.search.SearchRules;
 import org.lance.spark.stream.PruneStreamColumns;
+import org.lance.spark.write.FillOmittedColumns;
 import org.lance.spark.write.UnpadDeleteTarget;
 import org.lance.spark.write.UntagMergeInserts;
 import scala.runtime.AbstractFunction1;
@@ -31,6 +32,7 @@ public final class LanceSparkSessionExtensions
     Installation.requireRightBundle();
     extensions.injectParser(
         (session, parser) -> LanceParser.around(parser, table -> isInLanceCatalog(session, table)));
+    extensions.injectResolutionRule(session -> new FillOmittedColumns());
     extensions.injectPostHocResolutionRule(session -> new UnpadDeleteTarget());
     extensions.injectPostHocResolutionRule(session -> new UntagMergeInserts());
     extensions.injectPlanNormalizationRule(ChooseUpdateMethod::new);

@@ -15,7 +15,9 @@ import org.lance.fragment.DataFile;
 import org.lance.index.Index;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps a new index segment from claiming the fragments whose column was rewritten during its
@@ -61,6 +63,11 @@ final class OutdatedSegments {
       return sound.equals(added)
           ? committed
           : Commit.changingIndexes(committed, sound, added).send();
+    } catch (StoreException.NotFound e) {
+      // Lance's automatic cleanup may delete the older versions at once.
+      LoggerFactory.getLogger(OutdatedSegments.class)
+          .debug("Cannot compare with {}", checked.id(), e);
+      return committed;
     }
   }
 
