@@ -309,4 +309,38 @@ class BackfillTest extends SparkSuite {
         .allMatch(index -> index.endsWith(",3000,0,0]"));
     assertThat(Results.plannedRows(sql("SELECT * FROM t WHERE z = 7"))).isLessThanOrEqualTo(1000);
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "array(float(id), 0F)",
+        "IF(id > 1500 AND id % 9 > 0, NULL, array(float(id), 0F))"
+      })
+  void entriesForARewrittenFragmentThatHasGoneAreNotFound(String vector) {
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('v.arrow.fixed-size-list.size' = '2') AS SELECT id,"
+            + " concat('word w', id) AS body, "
+            + vector
+            + " AS v FROM range(0, 3000, 1, 3)");
+    sql("ALTER TABLE t CREATE INDEX by_v USING ivf_flat (v)");
+    sql("ALTER TABLE t CREATE INDEX by_body USING fts (body)");
+    view("'other' AS body, v", "id = 0");
+    sql("ALTER TABLE t UPDATE COLUMNS body, v FROM n");
+
+    sql("DELETE FROM t WHERE id < 1000");
+
+    assertThat(rows("SELECT id FROM SEARCH('t', 'w7 w1007', 5)")).containsExactly("[1007]");
+    assertThat(rows("SELECT id FROM t WHERE lance_match(body, 'w7 w1007')"))
+        .containsExactly("[1007]");
+    assertThat(rows("SELECT id FROM VECTOR_SEARCH('t', array(7, 0), 1, nprobes => 99)"))
+        .containsExactly("[1000]");
+    for (String strategy : List.of("batched", "probe")) {
+      assertThat(
+              rows(
+                  "SELECT match.id FROM nearest_join(TABLE(SELECT array(7F, 0F) AS v), TABLE(t), k"
+                      + " => 1, nprobes => 99, strategy => '%s')",
+                  strategy))
+          .containsExactly("[1000]");
+    }
+  }
 }

@@ -42,6 +42,12 @@ class BranchStatementsTest extends SparkSuite {
     assertThat(summary("lance.t.branch_dev")).isEqualTo("[603,700]");
     assertThat(summary("t VERSION AS OF 'dev'")).isEqualTo("[603,700]");
     assertThat(byOption.count()).isEqualTo(603);
+    byOption.createOrReplaceTempView("dev");
+    assertThat(summary("(SELECT id FROM dev UNION ALL SELECT id FROM t)")).isEqualTo("[1203,700]");
+    if (!isSpark3()) {
+      assertThat(summary("(SELECT id FROM t UNION ALL SELECT id FROM t WITH (branch = 'dev'))"))
+          .isEqualTo("[1203,700]");
+    }
     assertThat(spark.read().format("lance").option("branch", "dev").load(pathOf("t")).count())
         .isEqualTo(603);
     more.write().option("branch", "dev").mode("overwrite").saveAsTable("t");

@@ -48,6 +48,15 @@ class HadoopStorageTest extends SparkSuite {
   }
 
   @Test
+  void anEndpointOfAwsGivesItsRegion() {
+    assumeThat(System.getenv()).doesNotContainKeys("AWS_REGION", "AWS_DEFAULT_REGION");
+    set("fs.s3a.bucket.bucket.endpoint", "s3.eu-west-1.amazonaws.com");
+
+    assertThat(HadoopStorage.fill(TablePaths.resolve("s3a://bucket/t", Map.of())).options())
+        .containsEntry("aws_region", "eu-west-1");
+  }
+
+  @Test
   void ourOwnOptionsWinWhole() {
     Map<String, String> own = Map.of("endpoint", "http://127.0.0.1:1");
 

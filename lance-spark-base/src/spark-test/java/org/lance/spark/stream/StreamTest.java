@@ -128,6 +128,16 @@ class StreamTest extends SparkSuite {
   }
 
   @Test
+  void aColumnIsNotMistakenForAnEarlierOneOfItsName() {
+    sql("ALTER TABLE t DROP COLUMN k");
+    sql("ALTER TABLE t ADD COLUMN k BIGINT");
+    Dataset<Row> behind = spark.readStream().option("startingVersion", 1).table("t");
+
+    assertFails(() -> drain(behind), "The column k", "leave the column out");
+    assertThat(drain(behind.select("id"))).containsExactly(List.of("[0]", "[1]", "[2]", "[3]"));
+  }
+
+  @Test
   void aColumnThatWasAddedLaterIsNullInOlderRows() {
     sql("ALTER TABLE t ADD COLUMN s STRUCT<a: INT>");
     sql("INSERT INTO t VALUES (4, 0, struct(1))");

@@ -36,7 +36,7 @@ import org.lance.spark.write.WriteTarget;
 
 /** What every catalog does alike with a table whose location it has found. */
 public final class CatalogTables {
-  private static final String BRANCH_PREFIX = "branch_";
+  static final String BRANCH_PREFIX = "branch_";
 
   private CatalogTables() {}
 

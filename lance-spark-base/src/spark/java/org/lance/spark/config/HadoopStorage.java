@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -33,6 +34,9 @@ public final class HadoopStorage {
       Pattern.compile(
           ".*\\.(Default|EnvironmentVariable|IAMInstance|InstanceProfile|Container|EC2Container"
               + "|Profile|WebIdentityToken)\\w*Provider\\w*");
+
+  private static final Pattern REGION_IN_HOST =
+      Pattern.compile("[.-]([a-z]{2}(?:-[a-z]+)+-\\d)\\.(?:vpce\\.)?amazonaws\\.com");
 
   private final Configuration hadoop;
   private final String bucket;
@@ -73,7 +77,10 @@ public final class HadoopStorage {
     options.put("aws_endpoint", inHost ? url.replace("://", "://" + bucket + ".") : url);
     options.put("aws_virtual_hosted_style_request", Boolean.toString(inHost));
     options.put("allow_http", Boolean.toString(url.startsWith("http://")));
-    options.putIfAbsent("aws_region", "us-east-1");
+    Matcher inName = REGION_IN_HOST.matcher(url);
+    if (Stream.of("AWS_REGION", "AWS_DEFAULT_REGION").noneMatch(System.getenv()::containsKey)) {
+      options.putIfAbsent("aws_region", inName.find() ? inName.group(1) : "us-east-1");
+    }
   }
 
   private void addCredentials() {

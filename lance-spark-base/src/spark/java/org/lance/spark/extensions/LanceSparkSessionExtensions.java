@@ -5,6 +5,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.lance.spark.catalog.ChooseUpdateMethod;
+import org.lance.spark.catalog.NameBranches;
 import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.command.LanceParser;
 import org.lance.spark.config.Installation;
@@ -14,6 +15,7 @@ import org.lance.spark.read.KeepJoinFilters;
 import org.lance.spark.read.KeepSplitsStable;
 import org.lance.spark.read.UnpadCharFilters;
 import org.lance.spark.search.SearchRules;
+import org.lance.spark.shim.EarlyRuleShim;
 import org.lance.spark.stream.PruneStreamColumns;
 import org.lance.spark.write.FillOmittedColumns;
 import org.lance.spark.write.UnpadDeleteTarget;
@@ -32,6 +34,7 @@ public final class LanceSparkSessionExtensions
     Installation.requireRightBundle();
     extensions.injectParser(
         (session, parser) -> LanceParser.around(parser, table -> isInLanceCatalog(session, table)));
+    EarlyRuleShim.inject(extensions, NameBranches::new);
     extensions.injectResolutionRule(session -> new FillOmittedColumns());
     extensions.injectPostHocResolutionRule(session -> new UnpadDeleteTarget());
     extensions.injectPostHocResolutionRule(session -> new UntagMergeInserts());

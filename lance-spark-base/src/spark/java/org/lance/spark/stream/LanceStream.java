@@ -3,6 +3,8 @@ package org.lance.spark.stream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.apache.spark.sql.connector.metric.CustomMetric;
@@ -197,6 +199,7 @@ public final class LanceStream implements MicroBatchStream, SupportsTriggerAvail
                 + source.table.name()
                 + " lacks rows that its log lists.");
       }
+      Arrays.stream(columns.fieldNames()).forEach(name -> requireSameColumn(version, name));
       StructType stored =
           new StructType(
               Arrays.stream(columns.fields())
@@ -208,16 +211,40 @@ public final class LanceStream implements MicroBatchStream, SupportsTriggerAvail
     }
   }
 
+  /** A name alone would not do: another column may have had it, or may have taken it. */
+  private void requireSameColumn(Snapshot version, String name) {
+    ColumnPath column = ColumnPath.of(name);
+    if (!wasAddedAfter(version, name)
+        && !idOf(column, version.storedSchema()).equals(idOf(column, source.schema))) {
+      throw new IllegalStateException(
+          "The column "
+              + name
+              + " of "
+              + source.table.name()
+              + " was dropped, renamed or widened between version "
+              + version.version()
+              + ", which the stream reads, and version "
+              + source.startedAt
+              + ", at which it started. Start it again. If it is behind that change, leave the"
+              + " column out until it has caught up.");
+    }
+  }
+
+  private static Optional<Integer> idOf(ColumnPath column, StoredSchema schema) {
+    return schema.fieldPaths().entrySet().stream()
+        .filter(field -> field.getValue().equals(column))
+        .map(Map.Entry::getKey)
+        .findAny();
+  }
+
   /** A column that had another name keeps its id, and must not pass for one that is all NULL. */
   private boolean wasAddedAfter(Snapshot version, String name) {
     ColumnPath column = ColumnPath.of(name);
     return version.version() < source.startedAt
         && Columns.find(version.schema(), column).isEmpty()
-        && source.schema.fieldPaths().entrySet().stream()
-            .anyMatch(
-                field ->
-                    field.getValue().equals(column)
-                        && !version.fieldPaths().containsKey(field.getKey()));
+        && idOf(column, source.schema)
+            .filter(id -> !version.fieldPaths().containsKey(id))
+            .isPresent();
   }
 
   /** Spark may pass an offset as it read it from the checkpoint. */

@@ -175,10 +175,19 @@ public record IndexRefresh(IndexBuild builder) {
         table);
   }
 
-  /** A segment is built again once most of its entries are for deleted rows. */
+  /**
+   * A segment is built again once most of its entries are for deleted rows, or if it has some for a
+   * rewritten fragment that it no longer lists, on which other programs' searches fail.
+   */
   private static boolean isWorthKeeping(Snapshot table, IndexSegment segment) {
-    long live = SegmentPlanner.rowsOf(Indexes.liveAmong(table, segment.fragments()));
-    return live > ListFileSummary.of(table, segment).rows() / 2
+    List<FragmentInfo> listed = Indexes.liveAmong(table, segment.fragments());
+    long entries = ListFileSummary.of(table, segment).rows();
+    boolean hasUnlisted =
+        !table.hasStableRowIds()
+            && listed.size() == segment.fragments().size()
+            && entries > listed.stream().mapToLong(FragmentInfo::physicalRows).sum();
+    return SegmentPlanner.rowsOf(listed) > entries / 2
+        && !hasUnlisted
         && !isSpoiltByRemovals(table, segment);
   }
 

@@ -50,6 +50,7 @@ public final class Failures {
   private static final List<Rule> RULES =
       List.of(
           new Rule("(?s)^Dataset at path .*was not found", "", NotFound::new),
+          new Rule("take operation specified fragment id \\d+ but", "", NotFound::new),
           new Rule("^Dataset already exists", "", AlreadyExists::new),
           new Rule(
               "^Commit conflict for version \\d+: Failed to commit the transaction after",

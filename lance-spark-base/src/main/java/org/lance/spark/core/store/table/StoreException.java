@@ -17,7 +17,7 @@ public sealed class StoreException extends RuntimeException {
     super(message, cause);
   }
 
-  /** There is no such table, version or tag. */
+  /** There is no such table, version, tag, branch or fragment. */
   public static final class NotFound extends StoreException {
     private static final long serialVersionUID = 1;
 

@@ -16,6 +16,7 @@ import java.util.stream.LongStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 import org.lance.ipc.Query;
+import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.AxesFit;
 import org.lance.spark.core.knn.score.CentroidRanking;
@@ -45,6 +46,7 @@ import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.MetadataCache;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.SnapshotId;
+import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableId;
 import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.core.zone.RowRange;
@@ -77,6 +79,13 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
   private final NearestPlan plan;
   private final SearchContext context;
   private final Snapshot snapshot;
+
+  /**
+   * Whether probes must list the live fragments. Lance keeps the entries of one whose vectors were
+   * rewritten, and no longer masks them once that fragment has gone.
+   */
+  private boolean namesFragments;
+
   private final List<FragmentSlices> unindexed;
   private final IdentityHashMap<Clustering, CentroidRanking> rankings = new IdentityHashMap<>();
   private @Nullable LazyAxes axes;
@@ -226,18 +235,28 @@ public final class StoredVectorTable implements VectorTable, AutoCloseable {
             .setEf(efSearch)
             .setDistanceType(VectorIndexSettings.distanceType(plan.metric()))
             .build();
-    try (NativeScan scan =
-        new NativeScan(
-            snapshot,
-            vectors(plan.filter())
-                .options(snapshot.schema())
-                .batchSize(probeBatchRows())
-                .collectStats(false)
-                .nearest(nearest)
-                .prefilter(true)
-                .build())) {
-      while (scan.next()) {
+    ScanOptions.Builder options =
+        vectors(plan.filter())
+            .options(snapshot.schema())
+            .batchSize(probeBatchRows())
+            .collectStats(false)
+            .nearest(nearest)
+            .prefilter(true);
+    if (namesFragments) {
+      options.fragmentIds(snapshot.fragments().stream().map(FragmentInfo::id).toList());
+    }
+    boolean anySent = false;
+    try (NativeScan scan = new NativeScan(snapshot, options.build())) {
+      for (; scan.next(); anySent = true) {
         vectorsIn(scan.batch(), plan.column()).sendAll(sink);
+      }
+    } catch (StoreException.NotFound goneFragment) {
+      if (namesFragments) {
+        throw goneFragment;
+      }
+      namesFragments = true;
+      if (!anySent) {
+        probe(query, candidates, probes, efSearch, sink);
       }
     }
   }
