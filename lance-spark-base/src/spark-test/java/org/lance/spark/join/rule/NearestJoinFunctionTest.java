@@ -114,8 +114,29 @@ class NearestJoinFunctionTest extends JoinFunctionSuite {
     sql("CACHE TABLE pairs AS SELECT query.id AS q, match.id AS d" + JOIN + ")");
     sql("INSERT INTO docs SELECT id + 100000, tenant, lang, tags, title, v FROM queries");
 
-    assertThat(Results.plan(spark.table("pairs"))).contains("InMemory");
+    assertThat(Results.plan(spark.table("pairs")))
+        .contains(isSpark3() ? "LanceNearestJoin" : "InMemory");
     assertThat(rows("SELECT * FROM pairs WHERE d = q + 100000")).hasSize(38);
+  }
+
+  @EverySpark
+  @Test
+  void theSidesOfOneDataFrameStayApart() {
+    sql("CREATE TABLE line AS SELECT id, array(float(id)) AS v FROM range(3)");
+    Dataset<Row> line = spark.table("line");
+    line.createOrReplaceTempView("plain");
+    line.select("id", "v", "_rowid").createOrReplaceTempView("wider");
+
+    for (String sides :
+        List.of("plain), TABLE(plain", "wider), TABLE(plain", "plain), TABLE(wider")) {
+      assertThat(
+              rows(
+                  "SELECT query.id FROM nearest_join(TABLE("
+                      + sides
+                      + "), within => 1.5) WHERE match.id < query.id"))
+          .as(sides)
+          .containsExactly("[1]", "[2]");
+    }
   }
 
   @Test

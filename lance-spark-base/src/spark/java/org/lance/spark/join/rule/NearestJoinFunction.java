@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.analysis.DeduplicateRelations;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
@@ -13,7 +14,10 @@ import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.Inner$;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -83,8 +87,8 @@ final class NearestJoinFunction {
   }
 
   /**
-   * Keeps Spark's cache from replacing a right table that the analyzer found only after the call.
-   * Others are kept from the start, since Spark 3.5 caches a result by its plan before this rule.
+   * Keeps Spark's cache from replacing the right table. It must wait for the end of analysis: with
+   * more columns on one side, Spark 3.5 would not see that both sides are one table.
    */
   static final class KeepRightTable extends Rule<LogicalPlan> {
     @Override
@@ -107,7 +111,7 @@ final class NearestJoinFunction {
         new FunctionArguments(NAME, given, List.of("left", "right"), NAMED);
     JoinRequest request = requestOf(arguments);
     LogicalPlan left = withNewIds(arguments.table("left"));
-    LogicalPlan right = withNewIds(Relations.uncached(arguments.table("right")));
+    LogicalPlan right = withNewIds(apartFrom(arguments.table("left"), arguments.table("right")));
     if (left.isStreaming() || right.isStreaming()) {
       throw new IllegalArgumentException(
           NAME + " takes batch tables. For a stream, call it in foreachBatch.");
@@ -192,6 +196,12 @@ final class NearestJoinFunction {
                             new Literal(UTF8String.fromString(column.name()), DataTypes.StringType),
                             column.withNullability(true)))
                 .toList()));
+  }
+
+  /** Spark 3.5 parts two DataFrames of one table by itself only if they have the same columns. */
+  private static LogicalPlan apartFrom(LogicalPlan left, LogicalPlan right) {
+    LogicalPlan join = new Join(left, right, Inner$.MODULE$, scala.Option.empty(), JoinHint.NONE());
+    return DeduplicateRelations.apply(join).children().last();
   }
 
   /** The two sides may be one view, whose columns Catalyst could not tell apart. */
