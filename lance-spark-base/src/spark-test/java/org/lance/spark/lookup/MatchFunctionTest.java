@@ -9,6 +9,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.lance.spark.testing.EverySpark;
+import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
 
 /** The match functions, on a table that has each of its rows once indexed and once not. */
@@ -59,6 +60,20 @@ class MatchFunctionTest extends SparkSuite {
     assertMatches("lance_match_phrase(body, 'quick fox', 1)", 0, 1);
     assertMatches("lance_match_phrase(body, 'state of the art')", 8);
     assertMatches("lance_match_phrase(body, 'quick zebra')");
+  }
+
+  @Test
+  @EverySpark
+  void theResultOfAMatchCanBeCached() {
+    String dogs = "SELECT id FROM t WHERE lance_match(body, 'dog')";
+    sql("CACHE TABLE brown AS SELECT id FROM t WHERE lance_match(body, 'brown')");
+    sql(dogs).cache().count();
+    sql("INSERT INTO t VALUES (50, '', 'a brown dog')");
+
+    assertThat(Results.plan(spark.table("brown"))).contains("InMemory");
+    assertThat(Results.plan(sql(dogs))).contains("InMemory");
+    assertThat(ids("SELECT * FROM brown")).containsExactly(0, 50, LATER);
+    assertThat(ids(dogs + " AND id IN (SELECT id FROM brown)")).containsExactly(50);
   }
 
   @Test

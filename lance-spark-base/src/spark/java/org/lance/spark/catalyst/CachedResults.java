@@ -1,7 +1,12 @@
 package org.lance.spark.catalyst;
 
 import java.lang.reflect.InvocationTargetException;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -10,6 +15,7 @@ import org.apache.spark.sql.execution.CachedData;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableId;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.shim.CacheShim;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Function1;
@@ -46,9 +52,26 @@ public final class CachedResults {
     }
   }
 
+  /**
+   * Normalizes each node of a plan, bottom up, except inside the cached results of searches that
+   * Spark would then no longer recognise.
+   */
+  public static LogicalPlan normalize(
+      LogicalPlan plan, Predicate<LogicalPlan> isSearch, UnaryOperator<LogicalPlan> rule) {
+    Set<LogicalPlan> cached = Collections.newSetFromMap(new IdentityHashMap<>());
+    if (!SparkSession.active().sharedState().cacheManager().isEmpty()) {
+      Relations.nodesOf(plan).stream()
+          .filter(CacheShim::isCachedAsAnalyzed)
+          .map(Relations::nodesOf)
+          .filter(nodes -> nodes.stream().anyMatch(isSearch))
+          .forEach(cached::addAll);
+    }
+    return plan.transformUpWithSubqueries(
+        Scala.rewrite(node -> cached.contains(node) ? node : rule.apply(node)));
+  }
+
   private static boolean reads(LogicalPlan plan, TableId id) {
-    return plan.exists(
-        node -> isScanOf(node, id) || node.subqueries().exists(subquery -> reads(subquery, id)));
+    return Relations.nodesOf(plan).stream().anyMatch(node -> isScanOf(node, id));
   }
 
   private static boolean isScanOf(LogicalPlan node, TableId id) {

@@ -22,6 +22,11 @@ public final class Relations {
 
   private Relations() {}
 
+  /** Returns the nodes of a plan and of its subqueries. */
+  public static List<LogicalPlan> nodesOf(LogicalPlan plan) {
+    return Scala.toJava(plan.collectWithSubqueries(Scala.<LogicalPlan>rewrite(node -> node)));
+  }
+
   /** Whether a node is the projection with which Spark pads a Lance table's CHAR columns. */
   public static boolean isCharPadding(LogicalPlan node) {
     return node instanceof Project project

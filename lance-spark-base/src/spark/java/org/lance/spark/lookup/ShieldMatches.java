@@ -20,6 +20,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
+import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.MatchFunction;
 import org.lance.spark.catalyst.Relations;
@@ -30,8 +31,7 @@ import org.lance.spark.catalyst.Selection;
 final class ShieldMatches extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    List<LogicalPlan> nodes =
-        Scala.toJava(plan.collectWithSubqueries(Scala.<LogicalPlan>rewrite(node -> node)));
+    List<LogicalPlan> nodes = Relations.nodesOf(plan);
     Set<String> matched =
         nodes.stream()
             .flatMap(LookUpMatches::callsIn)
@@ -41,7 +41,10 @@ final class ShieldMatches extends Rule<LogicalPlan> {
       return plan;
     }
     addOtherNames(matched, nodes);
-    return plan.transformUpWithSubqueries(Scala.rewrite(node -> shield(node, matched)));
+    return CachedResults.normalize(
+        plan,
+        node -> LookUpMatches.callsIn(node).findAny().isPresent(),
+        node -> shield(node, matched));
   }
 
   private static LogicalPlan shield(LogicalPlan node, Set<String> matched) {

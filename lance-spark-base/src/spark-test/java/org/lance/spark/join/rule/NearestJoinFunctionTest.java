@@ -112,10 +112,12 @@ class NearestJoinFunctionTest extends JoinFunctionSuite {
   void aCachedTableIsStillSearchedAndACachedResultSeesInserts() {
     sql("CACHE TABLE docs");
     sql("CACHE TABLE pairs AS SELECT query.id AS q, match.id AS d" + JOIN + ")");
+    String scores = "SELECT score" + JOIN + ")";
+    sql(scores).cache().count();
     sql("INSERT INTO docs SELECT id + 100000, tenant, lang, tags, title, v FROM queries");
 
-    assertThat(Results.plan(spark.table("pairs")))
-        .contains(isSpark3() ? "LanceNearestJoin" : "InMemory");
+    assertThat(Results.plan(spark.table("pairs"))).contains("InMemory");
+    assertThat(Results.plan(sql(scores))).contains("InMemory");
     assertThat(rows("SELECT * FROM pairs WHERE d = q + 100000")).hasSize(38);
   }
 

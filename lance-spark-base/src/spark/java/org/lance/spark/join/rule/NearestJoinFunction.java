@@ -25,6 +25,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.lance.spark.catalyst.Aliases;
+import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.catalyst.FunctionArguments;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
@@ -93,14 +94,17 @@ final class NearestJoinFunction {
   static final class KeepRightTable extends Rule<LogicalPlan> {
     @Override
     public LogicalPlan apply(LogicalPlan plan) {
-      return plan.transformUpWithSubqueries(
-          Scala.rewrite(
-              node ->
-                  node instanceof PendingNearestJoin join
-                          && join.shape.fallback() == Refusal.INSTANCE
-                      ? join.withNewChildren(
-                          Scala.list(List.of(join.left, Relations.uncached(join.right))))
-                      : node));
+      if (Relations.nodesOf(plan).stream().noneMatch(PendingNearestJoin.class::isInstance)) {
+        return plan;
+      }
+      return CachedResults.normalize(
+          plan,
+          PendingNearestJoin.class::isInstance,
+          node ->
+              node instanceof PendingNearestJoin join && join.shape.fallback() == Refusal.INSTANCE
+                  ? join.withNewChildren(
+                      Scala.list(List.of(join.left, Relations.uncached(join.right))))
+                  : node);
     }
   }
 
