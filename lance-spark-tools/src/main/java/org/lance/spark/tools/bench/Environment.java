@@ -91,7 +91,7 @@ enum Environment {
     }
   }
 
-  private static String rivalClassPath(String profile) throws IOException {
+  static String rivalClassPath(String profile) throws IOException {
     Path file = Bench.DATA.resolve(profile + ".classpath");
     if (!Files.exists(file)) {
       maven(
