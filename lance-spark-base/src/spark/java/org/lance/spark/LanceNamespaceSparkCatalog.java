@@ -32,8 +32,6 @@ import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.catalog.StagedLanceTable;
 import org.lance.spark.config.Credentials;
 import org.lance.spark.config.HadoopStorage;
-import org.lance.spark.config.Options;
-import org.lance.spark.config.SparkSettings;
 import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.TimeTravel;
 import org.lance.spark.convert.TableMetadata;
@@ -50,7 +48,6 @@ import org.lance.spark.write.WriteTarget;
 /** A catalog of Lance tables. A name with a slash in it is the path of a table. */
 public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
     implements StagingTableCatalog {
-  private static final String PURGE_ON_DROP = "purge_on_drop";
 
   private Map<String, String> catalogOptions = Map.of();
   private boolean purgesOnDrop;
@@ -59,10 +56,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
   public void initialize(String name, CaseInsensitiveStringMap options) {
     super.initialize(name, options);
     catalogOptions = options;
-    purgesOnDrop =
-        Options.flag(
-            SparkSettings.catalogOption(name, PURGE_ON_DROP),
-            options.getOrDefault(PURGE_ON_DROP, "true"));
+    purgesOnDrop = CatalogTables.purgesOnDrop(name, options);
   }
 
   @Override
@@ -163,7 +157,8 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
           table, definition, explicitLocation(table, properties), WriteTarget::replacing);
     }
     try (Snapshot present = existing.get()) {
-      return CatalogTables.stageReplacement(nameOf(table), present, definition, properties);
+      return CatalogTables.stageReplacement(
+          nameOf(table), present, definition, explicitLocation(table, properties));
     }
   }
 
@@ -219,7 +214,7 @@ public final class LanceNamespaceSparkCatalog extends NamespaceCatalog
       if (!purge) {
         throw new IllegalArgumentException(
             "A path has no name to drop, and "
-                + PURGE_ON_DROP
+                + CatalogTables.PURGE_ON_DROP
                 + " is false. Write PURGE to delete the table.");
       }
       dropped = Tables.drop(location);

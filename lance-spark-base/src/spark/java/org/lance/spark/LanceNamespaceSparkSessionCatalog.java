@@ -190,7 +190,7 @@ public final class LanceNamespaceSparkSessionCatalog extends DelegatingCatalogEx
             nameOf(table),
             present,
             CatalogTables.define(schema, partitioning, properties, options()),
-            properties);
+            ExternalTables.pathIn(properties).map(this::resolve));
       }
       super.dropTable(table);
       return stageCreate(table, schema, partitioning, properties);
@@ -213,6 +213,20 @@ public final class LanceNamespaceSparkSessionCatalog extends DelegatingCatalogEx
   /** Spark deletes a managed table's folder, as for any other format. */
   @Override
   public boolean dropTable(Identifier table) {
+    if (!CatalogTables.purgesOnDrop(name(), options())
+        && registered(table)
+            .filter(entry -> entry.ownership() == CatalogEntry.Ownership.MANAGED)
+            .isPresent()) {
+      throw new UnsupportedOperationException(
+          CatalogTables.PURGE_ON_DROP
+              + " is false, but Spark's own catalog cannot keep the files of "
+              + nameOf(table)
+              + ", which has no LOCATION. Write PURGE to delete them.");
+    }
+    return drop(table);
+  }
+
+  private boolean drop(Identifier table) {
     if (registered(table).isEmpty() && entryOf(table).isPresent()) {
       throw CatalogTables.isBranch(nameOf(table));
     }
@@ -224,7 +238,7 @@ public final class LanceNamespaceSparkSessionCatalog extends DelegatingCatalogEx
 
   @Override
   public boolean purgeTable(Identifier table) {
-    return entryOf(table).isPresent() ? dropTable(table) : super.purgeTable(table);
+    return entryOf(table).isPresent() ? drop(table) : super.purgeTable(table);
   }
 
   /** Spark moves a managed table's folder. */

@@ -10,7 +10,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -116,7 +115,7 @@ public final class LanceSparkDataSource
     Optional<AsOf> asOf = new ReadOptions(options).asOf();
     try (Snapshot snapshot =
         asOf.isPresent() ? History.open(location, asOf.get()) : Snapshot.latest(location)) {
-      return LanceTable.atPath(snapshot, asOf.isPresent());
+      return LanceTable.atPath(snapshot, asOf.isPresent()).withCharsAsStrings();
     } catch (StoreException.NotFound e) {
       throw TablePaths.formerLocation(Objects.requireNonNull(options.get("path")), location)
           .filter(former -> !Snapshot.exists(location))
@@ -182,8 +181,7 @@ public final class LanceSparkDataSource
     @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap readOptions) {
       LanceTable table = load(options);
-      StructField[] columns =
-          CharVarcharUtils.replaceCharVarcharWithStringInSchema(table.schema()).fields();
+      StructField[] columns = table.schema().fields();
       for (StructField given : schema.fields()) {
         if (Arrays.stream(columns)
             .noneMatch(

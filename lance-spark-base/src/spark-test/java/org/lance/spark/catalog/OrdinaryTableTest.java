@@ -208,4 +208,16 @@ class OrdinaryTableTest extends SparkSuite {
 
     assertRefused("SHOW TABLES", "org.lance:lance-namespace-hive2");
   }
+
+  @Test
+  @EverySpark
+  void aDefaultIsCastToItsColumnsType() {
+    sql("CREATE TABLE dated (id INT, d DATE DEFAULT '2020-01-02')");
+    sql("INSERT INTO dated (id) VALUES (1)");
+    sql(
+        "ALTER TABLE dated ADD COLUMNS (e DATE DEFAULT '2021-03-04', s STRUCT<a: INT> DEFAULT"
+            + " struct(5))");
+
+    assertThat(rows("SELECT * FROM dated")).containsExactly("[1,2020-01-02,2021-03-04,[5]]");
+  }
 }

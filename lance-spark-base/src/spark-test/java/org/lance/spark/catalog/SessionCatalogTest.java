@@ -63,4 +63,28 @@ class SessionCatalogTest extends SparkSuite {
     assertThat(rows("SELECT * FROM t")).hasSize(5);
     assertThat(rows("SHOW TABLES")).containsExactly("[mixed,t,false]");
   }
+
+  @Test
+  @EverySpark
+  void pathsAreLocationsAndNoFileGoesUnasked() {
+    String path = folder.resolve("outside").toString();
+    for (int rows = 1; rows <= 2; rows++) {
+      spark
+          .range(rows)
+          .write()
+          .format("lance")
+          .option("path", path)
+          .mode("overwrite")
+          .saveAsTable("e");
+    }
+    assertThat(spark.catalog().createTable("same", path, "lance").count()).isEqualTo(2);
+
+    sql("CREATE TABLE t USING lance AS SELECT 1 AS id");
+    sql("CREATE TABLE p (id INT) USING parquet");
+    assertRefused("CREATE TABLE copy LIKE p USING lance", "LIMIT 0");
+    set("spark.sql.catalog.spark_catalog.purge_on_drop", false);
+    assertRefused("DROP TABLE t", "purge_on_drop", "PURGE");
+    sql("DROP TABLE t PURGE");
+    assertThat(folder.toFile().list()).containsExactlyInAnyOrder("outside", "p");
+  }
 }

@@ -3,6 +3,7 @@ package org.lance.spark.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
@@ -111,5 +112,61 @@ class BranchStatementsTest extends SparkSuite {
     sql("ALTER TABLE t DROP BRANCH IF EXISTS fix");
     sql("ALTER TABLE t CREATE BRANCH fix AS OF VERSION 1");
     assertThat(summary("t.branch_fix")).isEqualTo("[600,599]");
+  }
+
+  @Test
+  @EverySpark
+  void aViewOfABranchOrAVersionNeverChangesMain() {
+    spark.read().option("branch", "dev").table("t").createOrReplaceTempView("of_branch");
+    spark.read().option("version", "dev").table("t").createOrReplaceTempView("of_version");
+
+    for (String view : isSpark3() ? List.of("of_version", "of_branch") : List.of("of_version")) {
+      assertRefused("DELETE FROM " + view, "branch_<name>");
+      assertRefused("DELETE FROM " + view + " WHERE k = 1", "branch_<name>");
+      assertRefused("INSERT INTO " + view + " VALUES (600, 0, NULL)", "branch_<name>");
+    }
+    assertRefused("ALTER TABLE of_version CREATE INDEX b USING btree (id)", "branch_<name>");
+    assertThat(summary("t")).isEqualTo("[600,599]");
+  }
+
+  @Test
+  void aBranchOfABranchReadsTheIndexesOfMain() {
+    sql("ALTER TABLE t CREATE BRANCH trial AS OF BRANCH dev");
+    sql("DELETE FROM t.branch_trial WHERE k = 1 AND id > 9");
+    sql("INSERT INTO t.branch_trial VALUES (600, 0, array(600F, 0F))");
+    sql("ALTER TABLE t.branch_trial OPTIMIZE INDEX i");
+
+    assertThat(summary("t.branch_trial WHERE k = 1")).isEqualTo("[5,9]");
+    assertThat(
+            rows(
+                "SELECT id FROM vector_search('t.branch_trial', array(598, 0), 1, vector_column =>"
+                    + " 'v')"))
+        .containsExactly("[598]");
+  }
+
+  @Test
+  @EverySpark
+  void aBranchIsNotTakenForThatOfANamesakeInTheCurrentNamespace() {
+    sql("CREATE TEMP VIEW dev AS SELECT * FROM t.branch_dev");
+    sql("CREATE NAMESPACE ns");
+    sql("USE ns");
+    assertThat(summary("lance.t.branch_dev")).isEqualTo("[600,599]");
+    sql("CREATE TABLE t AS SELECT 7 AS id");
+    sql("ALTER TABLE t CREATE BRANCH dev");
+
+    assertRefused("SELECT * FROM lance.t.branch_dev", "unclear whose branch");
+    assertThat(summary("ns.t.branch_dev")).isEqualTo("[1,7]");
+    assertThat(summary("dev")).isEqualTo("[600,599]");
+  }
+
+  @Test
+  void aBackfillRefusesTheAddressesOfOtherRows() {
+    sql("CREATE TEMP VIEW doubled AS SELECT _rowaddr, 2 * id AS a, 2 * id AS b FROM t");
+    sql("ALTER TABLE t.branch_dev ADD COLUMNS a FROM doubled");
+    sql("INSERT INTO t VALUES (600, 0, NULL)");
+    sql("INSERT INTO t.branch_dev VALUES (700, 0, NULL, 1400)");
+
+    assertRefused("ALTER TABLE t.branch_dev ADD COLUMNS b FROM doubled", "belong to other rows");
+    assertThat(summary("t.branch_dev WHERE a = 2 * id")).isEqualTo("[601,700]");
   }
 }

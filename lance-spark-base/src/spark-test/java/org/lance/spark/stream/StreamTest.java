@@ -275,4 +275,19 @@ class StreamTest extends SparkSuite {
 
     assertThat(rows("SELECT id FROM corpus")).containsExactly("[100]", "[2]");
   }
+
+  @Test
+  @EverySpark
+  void readsCharAndVarcharColumns() {
+    sql("CREATE TABLE chars (c CHAR(2), v VARCHAR(2))");
+    sql("INSERT INTO chars VALUES ('a', 'b')");
+
+    assertThat(
+            drain(
+                spark
+                    .readStream()
+                    .table("chars")
+                    .union(spark.readStream().format("lance").load(pathOf("chars")))))
+        .containsExactly(List.of("[a ,b]", "[a ,b]"));
+  }
 }

@@ -58,6 +58,7 @@ public final class Backfill implements SupportsWrite {
       ColumnRewrite.Kind kind,
       Dataset<Row> values) {
     NewerFeatures.requireWritable(table);
+    AddressOrigin.require(table, values.queryExecution().analyzed());
     ColumnChanges changes = new ColumnChanges(table);
     if (kind != ColumnRewrite.Kind.UPDATE) {
       changes.requireAddable(columns);

@@ -2,6 +2,7 @@ package org.lance.spark.catalog;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -20,6 +22,9 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.catalyst.CachedResults;
+import org.lance.spark.catalyst.Scala;
+import org.lance.spark.config.Options;
+import org.lance.spark.config.SparkSettings;
 import org.lance.spark.config.SparkVersion;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.TableMetadata;
@@ -38,7 +43,15 @@ import org.lance.spark.write.WriteTarget;
 public final class CatalogTables {
   static final String BRANCH_PREFIX = "branch_";
 
+  public static final String PURGE_ON_DROP = "purge_on_drop";
+
   private CatalogTables() {}
+
+  public static boolean purgesOnDrop(String catalog, Map<String, String> options) {
+    return Options.flag(
+        SparkSettings.catalogOption(catalog, PURGE_ON_DROP),
+        options.getOrDefault(PURGE_ON_DROP, "true"));
+  }
 
   /**
    * Reads a name as {@code <table>.branch_<name>}.
@@ -53,24 +66,56 @@ public final class CatalogTables {
     if (parts.length == 0 || !name.name().toLowerCase(Locale.ROOT).startsWith(BRANCH_PREFIX)) {
       return Optional.empty();
     }
-    // Spark puts the current namespace only before a name of one part.
+    String table = parts[parts.length - 1];
+    List<TableLocation> readings =
+        namespacesOf(catalog, parts)
+            .flatMap(namespace -> tables.apply(Identifier.of(namespace, table)).stream())
+            .distinct()
+            .toList();
+    List<TableLocation> branches = new ArrayList<>();
+    for (TableLocation reading : readings) {
+      try (Snapshot latest = Snapshot.findLatest(reading).orElse(null)) {
+        if (latest != null) {
+          Branches.find(latest, name.name().substring(BRANCH_PREFIX.length()))
+              .ifPresent(branches::add);
+        }
+      }
+    }
+    if (readings.size() > 1 && !branches.isEmpty()) {
+      throw new IllegalArgumentException(
+          "Both the current namespace and the top of "
+              + catalog.name()
+              + " have a table "
+              + table
+              + ", so it is unclear whose branch is meant. Put the namespace before its name, or"
+              + " for the one at the top, first run USE "
+              + catalog.name()
+              + ".");
+    }
+    return branches.stream().findAny();
+  }
+
+  /**
+   * Returns the namespaces that a branch's table may be in. Spark passes {@code t.branch_b} and
+   * {@code catalog.t.branch_b} alike, with no current namespace before them.
+   */
+  private static Stream<String[]> namespacesOf(CatalogPlugin catalog, String[] parts) {
+    String[] stated = Arrays.copyOf(parts, parts.length - 1);
     CatalogManager session = SparkSession.active().sessionState().catalogManager();
-    String[] namespace =
-        parts.length > 1
-            ? Arrays.copyOf(parts, parts.length - 1)
-            : session.currentCatalog().name().equals(catalog.name())
-                ? session.currentNamespace()
-                : catalog.defaultNamespace();
-    Optional<Snapshot> table =
-        tables
-            .apply(Identifier.of(namespace, parts[parts.length - 1]))
-            .flatMap(Snapshot::findLatest);
-    if (table.isEmpty()) {
-      return Optional.empty();
+    // Inside a view, this has the catalog and the namespace that the view was made in.
+    List<String> current = Scala.toJava(AnalysisContext.get().catalogAndNamespace());
+    if (current.isEmpty()) {
+      current.add(session.currentCatalog().name());
+      current.addAll(List.of(session.currentNamespace()));
     }
-    try (Snapshot latest = table.get()) {
-      return Branches.find(latest, name.name().substring(BRANCH_PREFIX.length()));
+    if (stated.length > 0) {
+      return Stream.<String[]>of(stated);
     }
+    return Stream.of(
+        stated,
+        current.get(0).equals(catalog.name())
+            ? current.stream().skip(1).toArray(String[]::new)
+            : catalog.defaultNamespace());
   }
 
   public static Table loadVersion(String name, TableLocation table, AsOf asOf) {
@@ -80,8 +125,8 @@ public final class CatalogTables {
   }
 
   public static StagedTable stageReplacement(
-      String name, Snapshot present, TableDefinition definition, Map<String, String> declared) {
-    if (ExternalTables.pathIn(declared).isPresent()) {
+      String name, Snapshot present, TableDefinition definition, Optional<TableLocation> chosen) {
+    if (chosen.filter(location -> !location.uri().equals(present.location().uri())).isPresent()) {
       throw new IllegalArgumentException(
           name + " exists, and is replaced where it is. Leave LOCATION out.");
     }
@@ -122,8 +167,7 @@ public final class CatalogTables {
     TableProperties.FIXED_AT_CREATION.stream()
         .filter(catalogOptions::containsKey)
         .forEach(key -> properties.put(key, catalogOptions.get(key)));
-    properties.putAll(declared);
-    properties.keySet().removeAll(ExternalTables.LOCATION_KEYS);
+    properties.putAll(ExternalTables.withoutLocation(declared));
     return TableDeclaration.define(schema, List.of(partitioning), properties);
   }
 

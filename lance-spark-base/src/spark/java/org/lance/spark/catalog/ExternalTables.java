@@ -24,14 +24,20 @@ import org.lance.spark.write.WriteTarget;
 
 /** Creates and registers the tables that are given a LOCATION, whose files outlive DROP TABLE. */
 public final class ExternalTables {
-  /** The properties in which Spark passes a LOCATION clause. */
-  public static final Set<String> LOCATION_KEYS =
-      Set.of(TableCatalog.PROP_LOCATION, TableCatalog.PROP_EXTERNAL);
-
   private ExternalTables() {}
 
   public static Optional<String> pathIn(Map<String, String> declared) {
     return Optional.ofNullable(declared.get(TableCatalog.PROP_LOCATION));
+  }
+
+  /** Leaves out the properties in which Spark passes a LOCATION clause, or the option for it. */
+  static Map<String, String> withoutLocation(Map<String, String> declared) {
+    Map<String, String> others = new HashMap<>(declared);
+    others.remove(TableCatalog.PROP_EXTERNAL);
+    if (others.remove(TableCatalog.PROP_LOCATION) != null) {
+      others.keySet().removeAll(Set.of("path", TableCatalog.OPTION_PREFIX + "path"));
+    }
+    return others;
   }
 
   /** Whether the name has a LOCATION, and so exists even if the table there does not. */
@@ -98,8 +104,7 @@ public final class ExternalTables {
       StructType schema,
       List<Transform> partitioning,
       Map<String, String> declared) {
-    Map<String, String> requested = new HashMap<>(declared);
-    requested.keySet().removeAll(LOCATION_KEYS);
+    Map<String, String> requested = withoutLocation(declared);
     try (Snapshot table = Snapshot.latest(location)) {
       StructType stored = SparkSchemas.of(table.schema());
       PartitionSpec spec = TableDeclaration.partitionSpec(stored, partitioning, requested);

@@ -191,11 +191,16 @@ public final class LanceTable extends BaseLanceTable
   }
 
   @Override
+  public TablePin pin(ReadOptions options) {
+    return new TablePin(
+        location,
+        isTimeTravel() ? Optional.of(new AsOf.Version(pastVersion.getAsLong())) : options.asOf());
+  }
+
+  @Override
   public LanceScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
     ReadOptions read = new ReadOptions(options);
-    Optional<AsOf> asOf =
-        isTimeTravel() ? Optional.of(new AsOf.Version(pastVersion.getAsLong())) : read.asOf();
-    return new LanceScanBuilder(metadata(), new TablePin(location, asOf), read)
+    return new LanceScanBuilder(metadata(), pin(read), read)
         .streaming(columns -> LanceStream.open(metadata(), location, read, columns));
   }
 
@@ -211,7 +216,7 @@ public final class LanceTable extends BaseLanceTable
 
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
-    RowLevelChange.withoutBranch(info.options());
+    RowLevelChange.ofOwnTable(info.options());
     return () -> new RowLevelChange(info.command(), this);
   }
 

@@ -95,7 +95,7 @@ final class RowLevelChange implements SupportsDelta {
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new LanceScanBuilder(table.metadata(), pin, withoutBranch(options));
+    return new LanceScanBuilder(table.metadata(), pin, ofOwnTable(options));
   }
 
   @Override
@@ -110,12 +110,10 @@ final class RowLevelChange implements SupportsDelta {
   }
 
   /** Spark turns some of these statements into a TRUNCATE, which would not see the option. */
-  static ReadOptions withoutBranch(CaseInsensitiveStringMap options) {
+  static ReadOptions ofOwnTable(CaseInsensitiveStringMap options) {
     ReadOptions read = new ReadOptions(options);
-    if (read.branch().isPresent()) {
-      throw new IllegalArgumentException(
-          "DELETE, UPDATE and MERGE do not take the option branch. Name it as"
-              + " <table>.branch_<name>.");
+    if (read.branch().isPresent() || read.asOf().isPresent()) {
+      throw ReadOptions.choosesAnotherTable();
     }
     return read;
   }

@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -175,6 +176,7 @@ public final class TableAlterations {
                 column ->
                     functions
                         .expr(column.getMetadata().getOrDefault(ArrowSchemas.DEFAULT, "NULL"))
+                        .cast(SparkSchemas.of(new Schema(List.of(column))).fields()[0].dataType())
                         .as(column.getName()));
     Backfill.run(
         tableName,

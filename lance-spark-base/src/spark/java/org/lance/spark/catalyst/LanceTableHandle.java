@@ -35,6 +35,11 @@ public interface LanceTableHandle {
   /** Whether the table was seen to have a zonemap when it was loaded. */
   boolean hasZonemaps();
 
+  /** Returns a new reference to the version that a read with these options gets. */
+  default TablePin pin(ReadOptions options) {
+    return new TablePin(location(), options.asOf());
+  }
+
   /** Returns this table at a version that a scan of it has planned. */
   Table at(TableRef version);
 }

@@ -11,6 +11,8 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.plans.logical.View;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -25,6 +27,13 @@ public final class Relations {
   /** Returns the nodes of a plan and of its subqueries. */
   public static List<LogicalPlan> nodesOf(LogicalPlan plan) {
     return Scala.toJava(plan.collectWithSubqueries(Scala.<LogicalPlan>rewrite(node -> node)));
+  }
+
+  /** Returns the plan inside any aliases, views and padding. */
+  public static LogicalPlan unwrapped(LogicalPlan plan) {
+    return plan instanceof SubqueryAlias || plan instanceof View || isCharPadding(plan)
+        ? unwrapped(plan.children().head())
+        : plan;
   }
 
   /** Whether a node is the projection with which Spark pads a Lance table's CHAR columns. */

@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.plans.logical.View;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.SparkJobs;
+import org.lance.spark.config.ReadOptions;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
@@ -27,16 +27,16 @@ record NamedTable(SparkSession spark, String name, Snapshot snapshot) implements
   /** Resolves the name as a query would, in the current catalog and namespace. */
   static NamedTable open(SparkSession spark, List<String> parts) {
     String name = parts.stream().map(ColumnNames::quoted).collect(joining("."));
-    LogicalPlan plan = spark.table(name).queryExecution().analyzed();
-    while (plan instanceof SubqueryAlias || plan instanceof View || Relations.isCharPadding(plan)) {
-      plan = plan.children().head();
-    }
+    LogicalPlan plan = Relations.unwrapped(spark.table(name).queryExecution().analyzed());
     TableLocation table =
         LanceTableHandle.currentLocationOf(plan)
             .orElseThrow(
                 () ->
                     new IllegalArgumentException(
                         String.join(".", parts) + " is not a Lance table."));
+    if (new ReadOptions(((DataSourceV2Relation) plan).options()).asOf().isPresent()) {
+      throw ReadOptions.choosesAnotherTable();
+    }
     return new NamedTable(spark, name, Snapshot.latest(table));
   }
 

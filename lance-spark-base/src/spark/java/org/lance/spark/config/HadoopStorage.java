@@ -24,7 +24,8 @@ public final class HadoopStorage {
   /** The variables with which Lance finds a store or an identity by itself. */
   private static final Pattern OWN_VARIABLE =
       Pattern.compile(
-          "AWS_(ACCESS_KEY_ID|ENDPOINT.*|PROFILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_.*)");
+          "AWS_(ACCESS_KEY_ID|ENDPOINT.*|PROFILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_.*"
+              + "|CONFIG_FILE|SHARED_CREDENTIALS_FILE)");
 
   private static final Pattern WITH_STATIC_KEYS =
       Pattern.compile(".*\\.(Simple|Temporary)AWSCredentialsProvider");
@@ -51,7 +52,9 @@ public final class HadoopStorage {
     if (!table.uri().startsWith("s3://")
         || table.options().keySet().stream().anyMatch(OWN_OPTION.asMatchPredicate())
         || System.getenv().keySet().stream().anyMatch(OWN_VARIABLE.asMatchPredicate())
-        || Files.exists(Path.of(System.getProperty("user.home"), ".aws", "credentials"))) {
+        || Stream.of("credentials", "config")
+            .map(name -> Path.of(System.getProperty("user.home"), ".aws", name))
+            .anyMatch(Files::exists)) {
       return table;
     }
     HadoopStorage storage =

@@ -56,6 +56,13 @@ public final class ReadOptions {
     return version.or(() -> time);
   }
 
+  /** Returns the error for a change through a view whose options choose what it reads. */
+  public static IllegalArgumentException choosesAnotherTable() {
+    return new IllegalArgumentException(
+        "This statement does not take the option branch, version or timestampAsOf, also from a"
+            + " view. Name the table itself, or a branch as <table>.branch_<name>.");
+  }
+
   /** Whether the query's result depends on which rows each task reads. */
   public boolean needsStableSplits() {
     return options.get(Options::flag, STABLE_SPLITS).orElse(false);

@@ -56,6 +56,11 @@ public record SparkVersion(String text, int line, int patch) {
     return line >= 401;
   }
 
+  /** Whether a write to a view gets the options with which the view reads its table. */
+  public boolean passesOptionsToWrites() {
+    return line >= 400;
+  }
+
   /** The capability that lets MERGE add columns, which is new in Spark 4.1. */
   public static Optional<TableCapability> schemaEvolution() {
     return Arrays.stream(TableCapability.values())

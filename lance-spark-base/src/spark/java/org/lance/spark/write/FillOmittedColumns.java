@@ -2,6 +2,7 @@ package org.lance.spark.write;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
@@ -51,7 +52,10 @@ public final class FillOmittedColumns extends Rule<LogicalPlan> {
               || (column.nullable() && SQLConf.get().useNullsForMissingDefaultColumnValues()))) {
         omitted.add(
             Aliases.named(
-                CatalystSqlParser$.MODULE$.parseExpression(value.getOrElse(() -> "NULL")),
+                new Cast(
+                    CatalystSqlParser$.MODULE$.parseExpression(value.getOrElse(() -> "NULL")),
+                    column.dataType(),
+                    scala.Option.empty()),
                 column.name()));
       }
     }

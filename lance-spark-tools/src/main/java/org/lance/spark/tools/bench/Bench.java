@@ -29,7 +29,7 @@ public final class Bench {
     benchmarks.put("scan", ScanBench.parts());
     benchmarks.put("join", JoinBench.parts());
     benchmarks.put("tpch", TpchBench.parts());
- benchmarks.put("write", WriteBench.parts());
+    benchmarks.put("write", WriteBench.parts());
     benchmarks.put("change", ChangeBench.parts());
     benchmarks.put("memory", MemoryBench.parts());
     Map<String, Runnable> parts = arguments.length == 0 ? null : benchmarks.get(arguments[0]);

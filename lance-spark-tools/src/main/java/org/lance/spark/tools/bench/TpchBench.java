@@ -1,31 +1,32 @@
 package org.lance.spark.tools.bench;
 
 import static java.util.stream.Collectors.joining;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
-import java.nio.file.Files;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.SparkSession;
-import java.util.List;
-import java.io.IOException;
-import java.math.BigDecimal;
-import java.io.UncheckedIOException;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import java.time.LocalDate;
+
 import io.trino.tpch.TpchColumn;
 import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Date;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Runs TPC-H's 22 queries at scale 1 on Lance and on Parquet, in one JVM, and compares their rows.

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -67,6 +68,28 @@ public record ColumnRewrite(TableRef base, List<Field> columns, Kind kind) {
         discard(files);
       }
       throw staleAddress;
+    }
+  }
+
+  /** Throws if two versions give one fragment's id to different rows. */
+  public static void requireSameAddresses(Snapshot origin, Snapshot table) {
+    if (origin.id().equals(table.id())) {
+      return;
+    }
+    Map<Integer, FragmentMetadata> present = table.fragmentMetadata();
+    for (FragmentMetadata old : origin.fragmentMetadata().values()) {
+      if (Collections.disjoint(
+          WrittenFragments.pathsOf(old),
+          WrittenFragments.pathsOf(present.getOrDefault(old.getId(), old)))) {
+        throw new IllegalArgumentException(
+            "The view takes _rowaddr from version "
+                + origin.version()
+                + " of "
+                + origin.location()
+                + ", where the same addresses belong to other rows than in "
+                + table.location()
+                + ". Nothing was changed. Take them from the table that is filled.");
+      }
     }
   }
 

@@ -1,17 +1,22 @@
 package org.lance.spark.core.store.maintenance;
 
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.lance.Ref;
+import org.lance.index.Index;
 import org.lance.spark.core.store.commit.Branches;
+import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.Snapshot;
@@ -130,7 +135,9 @@ public record Refs(Snapshot table) {
       TableLocation main = Branches.locationOf(table, Branches.MAIN);
       try {
         fork(source, name);
-        Snapshot.latest(Branches.existing(table, name)).close();
+        try (Snapshot branch = Snapshot.latest(Branches.existing(table, name))) {
+          correctInheritedIndexes(source, branch);
+        }
       } catch (StoreException.Damaged | StoreException.RequestFailed e) {
         // One branch that is cut short keeps Lance from listing any.
         TableFolder.discardBranch(main, name);
@@ -161,6 +168,22 @@ public record Refs(Snapshot table) {
                     ? dataset.createBranch(name, ref)
                     : dataset.createBranch(name, ref, options))
         .close();
+  }
+
+  /**
+   * Lance looks for all of a branch's indexes in its parent, also those that the parent inherited.
+   */
+  private static void correctInheritedIndexes(Snapshot source, Snapshot branch) {
+    List<Index> inherited =
+        source.lanceIndexes().stream().filter(index -> index.baseId().isPresent()).toList();
+    Set<UUID> ids = inherited.stream().map(Index::uuid).collect(toSet());
+    if (!ids.isEmpty()) {
+      Commit.changingIndexes(
+              branch.ref(),
+              inherited,
+              branch.lanceIndexes().stream().filter(index -> ids.contains(index.uuid())).toList())
+          .send();
+    }
   }
 
   public void dropBranch(String name, boolean ifPresent) {

@@ -65,6 +65,10 @@ public final class Failures {
               CONFLICT_ADVICE,
               (message, cause) -> new Conflict(message, false, cause)),
           new Rule(
+              "^Append with different schema",
+              "another writer has changed the columns. Run the statement again.",
+              (message, cause) -> new Conflict(message, false, cause)),
+          new Rule(
               "Offset overflow",
               "one batch of a column is over 2 GB. Lower the read option batch_size.",
               StoreException::new),
