@@ -38,7 +38,7 @@ class ArchitectureTest {
           List.of(".core.knn.split"),
           List.of(".core.store.schema"),
           List.of(".core.store.table"),
-          List.of(".core.store.page"),
+          List.of(".core.store.page", ".core.store.zone"),
           List.of(".core.store.scan", ".core.store.ivf"),
           List.of(".core.store.commit"),
           List.of(".core.store.index", ".core.store.log"),
@@ -54,7 +54,7 @@ class ArchitectureTest {
           List.of(".join.split"),
           List.of(".join.match"),
           List.of(".read", ".write", ".join"),
-          List.of(".join.rule", ".search", ".lookup", ".backfill", ".stream"),
+          List.of(".read.rule", ".join.rule", ".search", ".lookup", ".backfill", ".stream"),
           List.of(".catalog", ".command"),
           List.of("", ".extensions", ".knn", ".knn.extensions"));
 

@@ -12,6 +12,7 @@ import java.util.Set;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
@@ -31,6 +32,7 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
+import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
@@ -47,6 +49,7 @@ import org.lance.spark.config.SparkSettings;
 import org.lance.spark.config.StorageOptions;
 import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.TimeTravel;
+import org.lance.spark.convert.KeyFunctions;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.store.maintenance.AsOf;
@@ -259,6 +262,16 @@ public final class LanceNamespaceSparkSessionCatalog extends DelegatingCatalogEx
     }
     super.renameTable(from, to);
     moving.map(CatalogEntry::location).ifPresent(CatalogTables::forget);
+  }
+
+  /**
+   * Spark asks for a partition transform with no namespace, which its own functions always have.
+   */
+  @Override
+  public UnboundFunction loadFunction(Identifier function) throws NoSuchFunctionException {
+    return function.namespace().length == 0
+        ? KeyFunctions.CATALOG.loadFunction(function)
+        : super.loadFunction(function);
   }
 
   private void register(Identifier table, TableDefinition definition, Map<String, String> declared)

@@ -14,6 +14,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.lance.spark.testing.EverySpark;
@@ -22,16 +23,20 @@ import org.lance.spark.testing.Results;
 import org.lance.spark.testing.SparkSuite;
 
 /**
- * Random predicates on tables with random histories give plain Spark's rows and counts. For a long
- * run, pass {@code -Dlance.test.cases=20000}; {@code -Dlance.test.seed} is the first table's seed.
+ * Random predicates, top rows and joins on tables with random layouts and histories give plain
+ * Spark's rows. For a long run, pass {@code -Dlance.test.cases=20000}; {@code -Dlance.test.seed} is
+ * the first table's seed.
  */
 class DifferentialTest extends SparkSuite {
   private static final int CASES_PER_TABLE = 40;
   private static final int ROWS = 400;
+  private static final List<String> DIRECTIONS =
+      List.of("", "", " DESC", " NULLS LAST", " DESC NULLS FIRST");
   private static final Pattern PUSHED_FILTER = Pattern.compile("filter: (?!none)");
 
   private final List<String> history = new ArrayList<>();
   private final Set<Long> live = new TreeSet<>();
+  private String sortColumn = "";
 
   static IntStream seeds() {
     int first = Integer.getInteger("lance.test.seed", 0);
@@ -44,6 +49,8 @@ class DifferentialTest extends SparkSuite {
   @MethodSource("seeds")
   void filtersGivePlainSparksRowsAndCounts(int seed) {
     set("spark.sql.adaptive.enabled", false);
+    set("spark.sql.sources.v2.bucketing.enabled", true);
+    set("spark.sql.sources.v2.bucketing.pushPartValues.enabled", true);
     set("spark.sql.codegen.wholeStage", false);
     set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
     Random random = new Random(new SplittableRandom(seed).nextLong());
@@ -52,7 +59,7 @@ class DifferentialTest extends SparkSuite {
     spark
         .createDataFrame(source.collectAsList(), source.schema())
         .createOrReplaceTempView("source");
-    buildTable(random, generator);
+    buildTable(random, generator, seed % 2 == 1);
     List<String> filters =
         Stream.generate(() -> generator.predicate(random.nextInt(4)))
             .limit(CASES_PER_TABLE)
@@ -80,13 +87,40 @@ class DifferentialTest extends SparkSuite {
 
     // A filter that is left to Spark would be compared with itself.
     assertThat(pushed).as("seed %d, filters pushed down", seed).isGreaterThan(CASES_PER_TABLE / 8);
+
+    sql("SELECT * FROM source")
+        .where(functions.col("id").isInCollection(live))
+        .createOrReplaceTempView("plain_t");
+    for (int i = 0; i < 6; i++) {
+      String key = i < 3 ? generator.flatColumn() : sortColumn;
+      String order = key + generator.pick(DIRECTIONS) + generator.pick(List.of("", ", id"));
+      // Any of the rows that tie may be returned, and the two zeros tie.
+      assertAsSpark(
+          "t",
+          "SELECT %s FROM (SELECT * FROM $t WHERE %s ORDER BY %s LIMIT %d)"
+              .formatted(
+                  order.endsWith("id") ? "id" : "hash(" + key + ")",
+                  generator.pick(List.of("true", filters.get(i))),
+                  order,
+                  1 + random.nextInt(12)));
+    }
+    assertAsSpark(
+        "t",
+        "SELECT /*+ MERGE(a) */ a.id, b.id FROM $t a JOIN (SELECT * FROM $t WHERE id %% 40 = 0) b ON a.%1$s = b.%1$s"
+            .formatted(sortColumn));
   }
 
-  private void buildTable(Random random, RandomSql generator) {
+  /** A table with a layout is sorted, and mostly partitioned by a transform of its sort column. */
+  private void buildTable(Random random, RandomSql generator, boolean hasLayout) {
+    sortColumn = generator.flatColumn();
     run(
-        "CREATE TABLE t TBLPROPERTIES ('enable_stable_row_ids' = '"
-            + random.nextBoolean()
-            + "') AS SELECT * FROM source LIMIT 0");
+        "CREATE TABLE t %s TBLPROPERTIES ('enable_stable_row_ids' = '%s'%s) AS SELECT * FROM source LIMIT 0"
+            .formatted(
+                hasLayout ? generator.partitioning(sortColumn) : "",
+                random.nextBoolean(),
+                hasLayout
+                    ? ", 'lance.sort.columns' = '" + sortColumn + generator.pick(DIRECTIONS) + "'"
+                    : ""));
     for (int first = 0; first < ROWS; ) {
       int end = Math.min(ROWS, first + 1 + random.nextInt(250));
       run("INSERT INTO t SELECT * FROM source WHERE id >= " + first + " AND id < " + end);
@@ -95,6 +129,9 @@ class DifferentialTest extends SparkSuite {
       for (int changes = random.nextInt(4); changes > 0; changes--) {
         change(random, generator);
       }
+    }
+    if (hasLayout && random.nextBoolean()) {
+      run("OPTIMIZE t WITH (sort = true, target_rows_per_fragment = 60)");
     }
   }
 

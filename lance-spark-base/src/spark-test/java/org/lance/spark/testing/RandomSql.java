@@ -96,6 +96,26 @@ public final class RandomSql {
     return pickColumn().name;
   }
 
+  /** A column that is not inside a struct. */
+  public String flatColumn() {
+    return Stream.generate(this::column)
+        .filter(name -> !name.contains("."))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** A clause that partitions by a transform of a column, or nothing if its type has none. */
+  public String partitioning(String column) {
+    List<String> transforms =
+        switch (column) {
+          case "f", "d", "span", "flag" -> List.of();
+          case "day" -> List.of("bucket(3, ", "years(", "months(", "days(");
+          case "ts", "ntz" -> List.of("bucket(3, ", "years(", "months(", "days(", "hours(");
+          default -> List.of("bucket(2, ", "bucket(5, ");
+        };
+    return transforms.isEmpty() ? "" : "PARTITIONED BY (" + pick(transforms) + column + "))";
+  }
+
   public String predicate(int depth) {
     int shape = depth == 0 ? 0 : random.nextInt(6);
     return switch (shape) {

@@ -4,7 +4,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -33,8 +32,7 @@ final class AddressOrigin {
         .forEach(column -> origins.add(column.exprId()));
     for (LogicalPlan node : nodes) {
       for (Expression computed : Scala.toJava(node.expressions())) {
-        if (computed instanceof Alias alias
-            && origins.contains(alias.exprId())) {
+        if (computed instanceof Alias alias && origins.contains(alias.exprId())) {
           Scala.toJava(alias.references()).forEach(source -> origins.add(source.exprId()));
         }
       }

@@ -59,9 +59,11 @@ public final class Backfill implements SupportsWrite {
       Dataset<Row> values) {
     NewerFeatures.requireWritable(table);
     AddressOrigin.require(table, values.queryExecution().analyzed());
+    TableMetadata metadata = TableMetadata.of(name, table.definition());
     ColumnChanges changes = new ColumnChanges(table);
     if (kind != ColumnRewrite.Kind.UPDATE) {
       changes.requireAddable(columns);
+      metadata.requireAddable(columns);
     }
     Column address = functions.col(Columns.ROW_ADDRESS).cast(DataTypes.LongType);
     Dataset<Row> rows =
@@ -73,8 +75,7 @@ public final class Backfill implements SupportsWrite {
                         address.as(Columns.ROW_ADDRESS),
                         functions.shiftright(address, Integer.SIZE).as(Columns.FRAGMENT_ID)))
                 .toArray(Column[]::new));
-    Backfill target =
-        new Backfill(TableMetadata.of(name, table.definition()), table.location(), columns, kind);
+    Backfill target = new Backfill(metadata, table.location(), columns, kind);
     DataFrameShim.of(
         values.sparkSession(), Relations.appendByName(target, rows.queryExecution().analyzed()));
   }

@@ -1,9 +1,7 @@
 package org.lance.spark.backfill;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.distributions.Distribution;
@@ -14,10 +12,7 @@ import org.apache.spark.sql.connector.expressions.SortDirection;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.write.DeltaBatchWrite;
 import org.apache.spark.sql.connector.write.DeltaWrite;
-import org.apache.spark.sql.connector.write.DeltaWriterFactory;
-import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.RequiresDistributionAndOrdering;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.catalyst.CachedResults;
@@ -30,6 +25,7 @@ import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.core.store.write.WriteSpec;
 import org.lance.spark.write.AutomaticZonemaps;
+import org.lance.spark.write.CommitOrDiscard;
 import org.lance.spark.write.WriteTarget;
 import org.lance.spark.write.WriterFactory;
 
@@ -92,40 +88,20 @@ public final class ColumnWrite implements DeltaWrite, RequiresDistributionAndOrd
 
   @Override
   public DeltaBatchWrite toBatch() {
-    return new DeltaBatchWrite() {
-      private boolean commitAttempted;
-
+    return new CommitOrDiscard(writers, description()) {
       @Override
-      public DeltaWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-        return writers;
-      }
-
-      @Override
-      public boolean useCommitCoordinator() {
-        return false;
-      }
-
-      @Override
-      public void commit(WriterCommitMessage[] messages) {
-        commitAttempted = true;
+      protected void commit(List<SerializedValue> results) {
         try {
           rewrite.commit(
-              filesOf(messages), committed -> AutomaticZonemaps.refresh(table, committed));
+              filesOf(results), committed -> AutomaticZonemaps.refresh(table, committed));
         } finally {
           CachedResults.refresh(rewrite.base().location());
         }
       }
 
       @Override
-      public void abort(WriterCommitMessage[] messages) {
-        if (!commitAttempted) {
-          rewrite.discard(filesOf(messages));
-        }
-      }
-
-      @Override
-      public String toString() {
-        return description();
+      protected void discard(List<SerializedValue> results) {
+        rewrite.discard(filesOf(results));
       }
     };
   }
@@ -134,11 +110,9 @@ public final class ColumnWrite implements DeltaWrite, RequiresDistributionAndOrd
     return rewrite.columns().stream().map(Field::getName).toList();
   }
 
-  private static ColumnFiles filesOf(WriterCommitMessage[] messages) {
+  private static ColumnFiles filesOf(List<SerializedValue> results) {
     ColumnFiles all = new ColumnFiles();
-    Arrays.stream(messages)
-        .filter(Objects::nonNull)
-        .forEach(message -> all.addAll(((SerializedValue) message).deserialize(ColumnFiles.class)));
+    results.forEach(result -> all.addAll(result.deserialize(ColumnFiles.class)));
     return all;
   }
 }

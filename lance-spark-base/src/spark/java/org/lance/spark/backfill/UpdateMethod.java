@@ -26,6 +26,7 @@ import org.apache.spark.sql.functions;
 import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.config.Settings;
 import org.lance.spark.convert.TableMetadata;
+import org.lance.spark.core.predicate.SortKey;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.scan.PlannedScan;
 import org.lance.spark.core.store.scan.RowWidth;
@@ -58,6 +59,9 @@ public record UpdateMethod(List<String> inPlace, String reason) {
     List<String> keys = table.partitionSpec().sourceColumns();
     if (assigned.isEmpty() || !Collections.disjoint(assigned, keys)) {
       return moving(assigned.isEmpty() ? "no column changes" : "a partition key changes");
+    }
+    if (table.layout().order().stream().map(SortKey::column).anyMatch(assigned::contains)) {
+      return moving("a sort column changes");
     }
     if (!base.canListFragments() || base.fieldPaths().isEmpty()) {
       return moving("Lance cannot list the table's files or fields");

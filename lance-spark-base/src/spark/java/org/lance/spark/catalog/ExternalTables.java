@@ -9,8 +9,8 @@ import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.convert.LayoutProperties;
 import org.lance.spark.convert.SparkSchemas;
-import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.store.namespace.CatalogEntry;
 import org.lance.spark.core.store.namespace.CatalogEntry.Ownership;
@@ -112,7 +112,7 @@ public final class ExternalTables {
               || schema.sameType(stored)
               || schema.sameType(SparkSchemas.declared(table.schema())))
           || (spec.isPartitioned()
-              && !spec.equals(TableProperties.partitionSpec(table.properties(), stored)))
+              && !spec.equals(LayoutProperties.partitionSpec(table.properties(), stored)))
           || !table
               .properties()
               .entrySet()

@@ -15,7 +15,6 @@ import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.connector.catalog.TruncatableTable;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
 import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
@@ -36,10 +35,10 @@ import org.lance.spark.convert.read.MetadataColumns;
 import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.maintenance.AsOf;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.Tables;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.read.LanceScanBuilder;
 import org.lance.spark.stream.LanceStream;
 import org.lance.spark.write.ExternalMark;
@@ -55,13 +54,13 @@ public final class LanceTable extends BaseLanceTable
         SupportsWrite,
         SupportsMetadataColumns,
         SupportsRowLevelOperations,
-        TruncatableTable,
+        FragmentDeletes,
         PartitionCommands,
         LanceTableHandle {
 
   private final TableLocation location;
   private final OptionalLong pastVersion;
-  private final boolean writable;
+  private final boolean isNamed;
   private final boolean hasZonemaps;
   private final boolean external;
 
@@ -72,13 +71,13 @@ public final class LanceTable extends BaseLanceTable
       String name,
       Snapshot snapshot,
       OptionalLong pastVersion,
-      boolean writable,
+      boolean isNamed,
       List<Object> identity) {
     super(TableMetadata.of(name, snapshot.definition()));
     NewerFeatures.warnOfUnreadChanges(snapshot);
     this.location = snapshot.location();
     this.pastVersion = pastVersion;
-    this.writable = writable;
+    this.isNamed = isNamed;
     this.hasZonemaps = !new SnapshotZones(snapshot).mappedColumns().isEmpty();
     this.external = ExternalMark.isSet(snapshot.properties());
     this.identity = identity;
@@ -88,7 +87,7 @@ public final class LanceTable extends BaseLanceTable
     super(table.metadata(), schema);
     this.location = table.location;
     this.pastVersion = table.pastVersion;
-    this.writable = table.writable;
+    this.isNamed = table.isNamed;
     this.hasZonemaps = table.hasZonemaps;
     this.external = external;
     this.identity = table.identity;
@@ -104,7 +103,7 @@ public final class LanceTable extends BaseLanceTable
         name,
         snapshot,
         version,
-        !isTimeTravel,
+        true,
         isTimeTravel
             ? List.of(snapshot.id())
             : List.of(snapshot.location().uri(), snapshot.fieldPaths()));
@@ -172,7 +171,7 @@ public final class LanceTable extends BaseLanceTable
     if (!isTimeTravel()) {
       capabilities.add(TableCapability.MICRO_BATCH_READ);
     }
-    if (writable) {
+    if (isNamed && !isTimeTravel()) {
       capabilities.addAll(
           List.of(
               TableCapability.BATCH_WRITE,
@@ -199,7 +198,7 @@ public final class LanceTable extends BaseLanceTable
 
   @Override
   public LanceScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    ReadOptions read = new ReadOptions(options);
+    ReadOptions read = new ReadOptions(options, isNamed);
     return new LanceScanBuilder(metadata(), pin(read), read)
         .streaming(columns -> LanceStream.open(metadata(), location, read, columns));
   }

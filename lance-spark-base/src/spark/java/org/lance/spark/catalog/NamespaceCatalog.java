@@ -26,6 +26,7 @@ import org.lance.spark.config.Options;
 import org.lance.spark.config.SparkSettings;
 import org.lance.spark.config.StorageOptions;
 import org.lance.spark.config.TablePaths;
+import org.lance.spark.convert.KeyFunctions;
 import org.lance.spark.core.store.namespace.Namespaces;
 import org.lance.spark.core.store.table.TableLocation;
 import org.slf4j.LoggerFactory;
@@ -209,7 +210,9 @@ public abstract class NamespaceCatalog implements SupportsNamespaces, FunctionCa
   public UnboundFunction loadFunction(Identifier function) throws NoSuchFunctionException {
     return Arrays.stream(MatchFunction.values())
         .filter(known -> known.label().equalsIgnoreCase(function.name()))
+        .<UnboundFunction>map(known -> known)
         .findAny()
+        .or(() -> KeyFunctions.find(function.name()))
         .orElseThrow(() -> new NoSuchFunctionException(function));
   }
 }

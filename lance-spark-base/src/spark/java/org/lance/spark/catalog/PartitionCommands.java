@@ -10,12 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.SupportsAtomicPartitionManagement;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.lance.spark.catalyst.CachedResults;
 import org.lance.spark.catalyst.SparkJobs;
@@ -27,10 +25,10 @@ import org.lance.spark.core.partition.PartitionPlanner;
 import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
-import org.lance.spark.core.store.write.ReplacedRows;
 import org.lance.spark.core.store.write.WriteSpec;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.write.WrittenPartitions;
 
 /**
  * SHOW PARTITIONS, DROP PARTITION and TRUNCATE PARTITION. A partition is nothing but the rows with
@@ -44,8 +42,7 @@ interface PartitionCommands extends SupportsAtomicPartitionManagement {
   @Override
   default StructType partitionSchema() {
     StructType columns = CharVarcharUtils.replaceCharVarcharWithStringInSchema(schema());
-    return new StructType(
-        spec().sourceColumns().stream().map(columns::apply).toArray(StructField[]::new));
+    return PartitionSpecs.keySchema(spec(), columns);
   }
 
   @Override
@@ -66,8 +63,8 @@ interface PartitionCommands extends SupportsAtomicPartitionManagement {
         Arrays.stream(partitions).map(row -> SparkValues.toKey(row, keyTypes())).collect(toSet());
     try (Snapshot base = openLatest()) {
       WriteSpec.requireWritable(base.location(), base.definition());
-      new ReplacedRows.WrittenPartitions(spec())
-          .replaceWith(base.ref(), new WrittenFragments(List.of(), keys))
+      new WrittenPartitions(spec())
+          .replaceWith(base.ref(), new WrittenFragments(List.of(), keys), SparkJobs.active())
           .send();
       CachedResults.refresh(base.location());
     }
@@ -121,7 +118,7 @@ interface PartitionCommands extends SupportsAtomicPartitionManagement {
               fragment ->
                   planner.keyOf(fragment).ifPresentOrElse(keys::add, () -> unknown.add(fragment)));
       if (!unknown.isEmpty()) {
-        Dataset<Row> rows = new SparkJobs(SparkSession.active()).read(table.ref(), unknown);
+        Dataset<Row> rows = SparkJobs.active().read(table.ref(), unknown);
         Dataset<Row> distinct = rows.select(PartitionSpecs.keyColumns(spec(), rows)).distinct();
         for (InternalRow key : distinct.queryExecution().executedPlan().executeCollect()) {
           keys.add(SparkValues.toKey(key, keyTypes()));

@@ -1,6 +1,7 @@
 package org.lance.spark.catalog;
 
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -11,11 +12,11 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
-import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -25,6 +26,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.Scala;
 import org.lance.spark.config.HadoopStorage;
 import org.lance.spark.config.StorageOptions;
@@ -32,6 +34,7 @@ import org.lance.spark.config.TablePaths;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
+import org.lance.spark.convert.KeyFunctions;
 import org.lance.spark.convert.PropertyNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
@@ -40,6 +43,7 @@ import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
+import org.lance.spark.shim.DataFrameShim;
 import org.lance.spark.write.ExternalMark;
 import org.lance.spark.write.LanceWriteBuilder;
 import org.lance.spark.write.WriteTarget;
@@ -49,11 +53,10 @@ import org.lance.spark.write.WriteTarget;
  *
  * <p>Spark does not tell a V2 source without a catalog the save mode, and refuses two of the four
  * modes. So the data source shows Spark a read-only table, which makes Spark fall back to the V1
- * interface, where the mode is known. {@link #save} then starts the write again as a V2 write to
- * this provider, with the mode in an option.
+ * interface, where the mode is known. {@link #save} then starts the write again as a V2 write.
  */
-public final class PathWrites implements TableProvider {
-  private static final String MODE = "__lance_save_mode";
+public final class PathWrites {
+  private PathWrites() {}
 
   public static TableLocation locationOf(CaseInsensitiveStringMap options) {
     String path = options.get("path");
@@ -76,30 +79,20 @@ public final class PathWrites implements TableProvider {
           new AnalysisException(
               "PATH_ALREADY_EXISTS", Scala.map(Map.of("outputPath", location.toString()))));
     }
-    rows.write()
-        .format(PathWrites.class.getName())
-        .options(options)
-        .option(MODE, mode.name())
-        .mode(SaveMode.Append)
-        .save();
+    Table target =
+        targetOf(location, mode, rows.schema().asNullable(), new CaseInsensitiveStringMap(options));
+    DataFrameShim.of(
+        rows.sparkSession(),
+        Scala.callWithDefaults(
+            AppendData.class,
+            "byName",
+            Relations.withFunctions(Relations.of(target), KeyFunctions.CATALOG),
+            rows.queryExecution().analyzed(),
+            Scala.map(options)));
   }
 
-  @Override
-  public boolean supportsExternalMetadata() {
-    return true;
-  }
-
-  @Override
-  public StructType inferSchema(CaseInsensitiveStringMap options) {
-    throw new UnsupportedOperationException("Read with format(\"lance\")");
-  }
-
-  @Override
-  public Table getTable(
-      StructType schema, Transform[] partitioning, Map<String, String> properties) {
-    CaseInsensitiveStringMap options = new CaseInsensitiveStringMap(properties);
-    TableLocation location = locationOf(options);
-    SaveMode mode = SaveMode.valueOf(options.get(MODE));
+  private static Table targetOf(
+      TableLocation location, SaveMode mode, StructType schema, CaseInsensitiveStringMap options) {
     List<Transform> partitionBy = partitionBy(options, schema);
     Map<String, String> declared = TableProperties.among(options, schema);
     Optional<Snapshot> existing =
@@ -177,8 +170,9 @@ public final class PathWrites implements TableProvider {
     properties
         .keySet()
         .removeIf(key -> ColumnProperties.columnOf(key).isPresent() || PropertyNames.isHint(key));
-    if (!partitioning.isEmpty()) {
-      properties.remove(TableProperties.PARTITION_COLUMNS);
+    if (!partitioning.isEmpty()
+        || !Collections.disjoint(declared.keySet(), TableProperties.PARTITIONING)) {
+      properties.keySet().removeAll(TableProperties.PARTITIONING);
     }
     properties.remove(ExternalMark.KEY);
     properties.putAll(declared);

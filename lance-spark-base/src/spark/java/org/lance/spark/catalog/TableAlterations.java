@@ -1,8 +1,8 @@
 package org.lance.spark.catalog;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +17,6 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
@@ -31,11 +30,11 @@ import org.lance.spark.convert.ArrowSchemas;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.ColumnProperties;
 import org.lance.spark.convert.ColumnReferences;
+import org.lance.spark.convert.LayoutProperties;
 import org.lance.spark.convert.PropertyNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.TableProperties;
-import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.column.ColumnRewrite;
 import org.lance.spark.core.store.commit.Commit;
@@ -135,7 +134,7 @@ public final class TableAlterations {
     Set<String> unset =
         all(TableChange.RemoveProperty.class)
             .map(TableChange.RemoveProperty::property)
-            .collect(toSet());
+            .collect(toCollection(HashSet::new));
     for (String key : Stream.concat(set.keySet().stream(), unset.stream()).toList()) {
       if (TableProperties.FIXED_AT_CREATION.contains(key)
           || ColumnProperties.columnOf(key)
@@ -144,8 +143,8 @@ public final class TableAlterations {
         throw TableDeclaration.fixedAtCreation(key);
       }
     }
-    PartitionSpec spec = TableProperties.partitionSpec(set, schema);
-    set.replace(TableProperties.PARTITION_COLUMNS, TableProperties.format(spec));
+    LayoutProperties.requireValid(set, table.schema(), table.definition().fileFormat());
+    LayoutProperties.complete(table.properties(), set, unset, schema);
     // Called only to validate the list of columns.
     TableProperties.zonemapColumns(set, table.schema(), schema);
     return Commit.changingProperties(table.ref(), set, unset).send();
@@ -165,11 +164,12 @@ public final class TableAlterations {
   /** The rows that exist get the DEFAULT, as they do in Spark's other tables. */
   private TableRef add(List<TableChange.AddColumn> added) {
     List<Field> columns = added.stream().map(this::newColumn).toList();
+    TableMetadata.of(tableName, table.definition()).requireAddable(columns);
     if (added.stream().allMatch(column -> column.defaultValue() == null)
         || table.fragments().isEmpty()) {
       return new ColumnChanges(table).add(columns);
     }
-    Dataset<Row> rows = new SparkJobs(SparkSession.active()).read(table.location(), Map.of());
+    Dataset<Row> rows = SparkJobs.active().read(table.location(), Map.of());
     Stream<Column> values =
         columns.stream()
             .map(
@@ -212,7 +212,7 @@ public final class TableAlterations {
               + ". A top-level integer can become a wider one, and FLOAT can become DOUBLE. For any"
               + " other type, use CREATE OR REPLACE TABLE ... AS SELECT.");
     }
-    return new IndexRefresh(new SparkJobs(SparkSession.active()).indexBuilder())
+    return new IndexRefresh(SparkJobs.active().indexBuilder())
         .around(
             table,
             column,
@@ -263,7 +263,8 @@ public final class TableAlterations {
   private TableRef changeWithReferences(
       Function<ColumnChanges, TableRef> changeColumns, Consumer<ColumnReferences> editProperties) {
     Map<String, String> before = table.properties();
-    ColumnReferences references = new ColumnReferences(before);
+    ColumnReferences references =
+        new ColumnReferences(TableMetadata.of(tableName, table.definition()));
     // Edits the properties before anything is committed, since the edit may reject the change.
     editProperties.accept(references);
     Map<String, String> set = new HashMap<>(references.properties());

@@ -12,12 +12,14 @@ import org.apache.spark.sql.types.StructType;
 import org.lance.spark.config.Credentials;
 import org.lance.spark.convert.ArrowSchemas;
 import org.lance.spark.convert.ColumnProperties;
+import org.lance.spark.convert.LayoutProperties;
 import org.lance.spark.convert.PartitionSpecs;
 import org.lance.spark.convert.PropertyNames;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.core.predicate.SortKey;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.write.ExternalMark;
 
@@ -50,9 +52,9 @@ public final class TableDeclaration {
     Schema stored = ArrowSchemas.of(schema, properties, fileFormat);
     StructType storedSchema = SparkSchemas.of(stored);
     PartitionSpec spec = partitionSpec(storedSchema, partitioning, properties);
-    if (spec.isPartitioned()) {
-      properties.put(TableProperties.PARTITION_COLUMNS, TableProperties.format(spec));
-    }
+    properties.remove(TableProperties.PARTITION_SPEC);
+    properties.putAll(LayoutProperties.of(spec));
+    LayoutProperties.requireValid(properties, stored, fileFormat);
     // Called only to validate the list of columns.
     TableProperties.zonemapColumns(properties, stored, storedSchema);
     return new TableDefinition(
@@ -98,6 +100,17 @@ public final class TableDeclaration {
   static void requireAgreement(TableMetadata table, Map<String, String> given) {
     ColumnProperties.requireApplicable(given, table.schema());
     requirePartitioning(table, List.of(), given);
+    List<SortKey> order = LayoutProperties.sortOrder(given, table.schema());
+    if (!order.isEmpty() && !order.equals(table.layout().order())) {
+      throw new IllegalArgumentException(
+          "The table "
+              + table.name()
+              + " is sorted by "
+              + table.layout().order()
+              + ", not by "
+              + order
+              + ". Leave the option out, or change the property with ALTER TABLE.");
+    }
     TableDefinition stored = table.definition();
     Map<String, String> actual = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     actual.putAll(TableProperties.inEffect(stored.withProperties(Map.of())));
@@ -175,14 +188,16 @@ public final class TableDeclaration {
   /** Returns the partitioning that a clause or a property declares. If both do, they must agree. */
   static PartitionSpec partitionSpec(
       StructType schema, List<Transform> partitioning, Map<String, String> properties) {
-    PartitionSpec byProperty = TableProperties.partitionSpec(properties, schema);
+    PartitionSpec byProperty = LayoutProperties.partitionSpec(properties, schema);
     PartitionSpec byClause = PartitionSpecs.of(partitioning, schema);
     if (byClause.isPartitioned() && byProperty.isPartitioned() && !byClause.equals(byProperty)) {
       throw new IllegalArgumentException(
           "The table is partitioned by "
               + byClause
               + ", but "
-              + TableProperties.PARTITION_COLUMNS
+              + (byProperty.hasTransforms()
+                  ? TableProperties.PARTITION_SPEC
+                  : TableProperties.PARTITION_COLUMNS)
               + " says "
               + byProperty
               + ". Give only one of the two.");

@@ -14,12 +14,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.View;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Reads and copies the plan nodes that stand for tables. */
 public final class Relations {
+  private static final int CATALOG_ARGUMENT = 2;
   private static final int TIME_TRAVEL_ARGUMENT = 5;
 
   private Relations() {}
@@ -69,11 +71,21 @@ public final class Relations {
 
   /** Returns an INSERT that matches columns by name, into a table that is in no catalog. */
   public static AppendData appendByName(Table table, LogicalPlan rows) {
-    return Scala.callWithDefaults(
-        AppendData.class,
-        "byName",
-        DataSourceV2Relation.create(table, scala.Option.empty(), scala.Option.empty()),
-        rows);
+    return Scala.callWithDefaults(AppendData.class, "byName", of(table), rows);
+  }
+
+  public static DataSourceV2Relation of(Table table) {
+    return DataSourceV2Relation.create(table, scala.Option.empty(), scala.Option.empty());
+  }
+
+  /** Gives a relation that has no catalog one in which Spark finds its partition transforms. */
+  public static DataSourceV2Relation withFunctions(
+      DataSourceV2Relation relation, FunctionCatalog functions) {
+    Object[] arguments = argumentsOf(relation).toArray();
+    if (relation.catalog().isEmpty()) {
+      arguments[CATALOG_ARGUMENT] = scala.Option.apply(functions);
+    }
+    return (DataSourceV2Relation) relation.makeCopy(arguments);
   }
 
   public static LogicalPlan withOption(DataSourceV2Relation relation, String name, String value) {

@@ -21,6 +21,10 @@ import org.lance.spark.core.zone.FragmentInfo;
 /** Runs a statement's work as Spark jobs, each with a description in Spark's UI. */
 public record SparkJobs(SparkSession spark) implements TaskRunner {
 
+  public static SparkJobs active() {
+    return new SparkJobs(SparkSession.active());
+  }
+
   @Override
   public int parallelism() {
     return spark.sparkContext().defaultParallelism();

@@ -8,7 +8,8 @@ import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.config.NamedOptions;
 import org.lance.spark.config.Options;
 import org.lance.spark.convert.TableMetadata;
-import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.convert.TableProperties;
+import org.lance.spark.core.partition.TableLayout;
 import org.lance.spark.core.store.commit.NewerFeatures;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.index.IndexRefresh;
@@ -30,6 +31,7 @@ record Optimize(NamedOptions options) implements Statement {
   private static final String FILE_BYTES = "max_bytes_per_file";
   private static final String MATERIALIZE = "materialize_deletions";
   private static final String THRESHOLD = "materialize_deletions_threshold";
+  private static final String SORT = "sort";
   private static final String THREADS = "num_threads";
   private static final String BATCH_ROWS = "batch_size";
   private static final String DEFER_REMAP = "defer_index_remap";
@@ -44,7 +46,15 @@ record Optimize(NamedOptions options) implements Statement {
   @Override
   public List<Row> run(NamedTable table) {
     TableMetadata metadata = table.metadata();
-    Compactor compactor = compactor(metadata.partitionSpec(), 0);
+    Compactor compactor = compactor(metadata.layout());
+    boolean sorts = options.flag(SORT, false);
+    if (sorts && metadata.layout().order().isEmpty()) {
+      throw new IllegalArgumentException(
+          table.name()
+              + " has no order to sort by. First set its property "
+              + TableProperties.SORT_COLUMNS
+              + ".");
+    }
     IndexRefresh indexes = new IndexRefresh(table.indexBuilder());
     NewerFeatures.requireWritable(table.snapshot());
     Compactor.warnOfBlockingIndexes(table.snapshot());
@@ -60,12 +70,12 @@ record Optimize(NamedOptions options) implements Statement {
     TableRef current = AutomaticZonemaps.refresh(metadata, table.snapshot().ref());
 
     Compactor.Result rewritten =
-        current.read(base -> rewrite(table.jobs(), metadata.at(base), base, compactor));
+        current.read(base -> rewrite(table.jobs(), metadata.at(base), base, compactor, sorts));
     if (!rewritten.counts().equals(Compactor.Counts.NONE)) {
       current = indexes.runAll(rewritten.table());
     }
     current = indexes.joinSegments(current, current.read(compactor::indexesToJoin));
-    Compactor rest = compactor(metadata.partitionSpec(), rewritten.counts().fragmentsRemoved());
+    Compactor rest = compactor.after(rewritten.counts());
     Compactor.Result merged = current.read(base -> rest.merge(base, table.jobs()));
     // Lance does not carry zones over to the merged fragments.
     indexes.runZoned(merged.table());
@@ -79,7 +89,7 @@ record Optimize(NamedOptions options) implements Statement {
             all.fragmentsRemoved(), all.fragmentsAdded(), all.filesRemoved(), all.filesAdded()));
   }
 
-  private Compactor compactor(PartitionSpec spec, long fragmentsReplaced) {
+  private Compactor compactor(TableLayout layout) {
     options.requireKnown(
         "OPTIMIZE",
         List.of(
@@ -91,13 +101,14 @@ record Optimize(NamedOptions options) implements Statement {
             THREADS,
             BATCH_ROWS,
             DEFER_REMAP,
-            SOURCE_FRAGMENTS));
+            SOURCE_FRAGMENTS,
+            SORT));
     // Only checked, since Spark's tasks do the work.
     options.get(THREADS, Options::positiveInt);
     WriteSpec.FileLimits defaults = WriteSpec.FileLimits.DEFAULT;
     double threshold = options.get(THRESHOLD, Options::fraction).orElse(0.1);
     return new Compactor(
-            spec,
+            layout,
             new WriteSpec.FileLimits(
                 options.get(TARGET_ROWS, Options::positiveInt).orElse(defaults.rowsPerFile()),
                 options.get(GROUP_ROWS, Options::positiveInt).orElse(defaults.rowsPerGroup()),
@@ -105,14 +116,13 @@ record Optimize(NamedOptions options) implements Statement {
             options.flag(MATERIALIZE, true) ? threshold : 1)
         .bounded(
             options.get(BATCH_ROWS, Options::positiveInt).orElse(Integer.MAX_VALUE),
-            options.get(SOURCE_FRAGMENTS, Options::positiveLong).orElse(Long.MAX_VALUE)
-                - fragmentsReplaced);
+            options.get(SOURCE_FRAGMENTS, Options::positiveLong).orElse(Long.MAX_VALUE));
   }
 
   /** Rewrites, in a Spark job, the fragments that Lance's compaction cannot handle. */
   private static Compactor.Result rewrite(
-      SparkJobs jobs, TableMetadata metadata, Snapshot base, Compactor compactor) {
-    List<FragmentInfo> fragments = compactor.fragmentsToRewrite(base);
+      SparkJobs jobs, TableMetadata metadata, Snapshot base, Compactor compactor, boolean sorts) {
+    List<FragmentInfo> fragments = compactor.fragmentsToRewrite(base, sorts);
     if (fragments.isEmpty()) {
       return new Compactor.Result(base.ref(), Compactor.Counts.NONE);
     }
@@ -125,7 +135,7 @@ record Optimize(NamedOptions options) implements Statement {
                     fragments.stream().mapToLong(FragmentInfo::liveRows).sum(),
                     WriteTarget.appending(metadata, base.ref()),
                     compactor.limits()));
-    if (!compactor.improves(base, fragments, written)) {
+    if (!sorts && !compactor.improves(base, fragments, written)) {
       TableFolder.discard(base.location(), written);
       return new Compactor.Result(base.ref(), Compactor.Counts.NONE);
     }

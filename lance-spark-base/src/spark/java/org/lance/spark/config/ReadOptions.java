@@ -9,8 +9,17 @@ import org.lance.spark.core.store.table.TableLocation;
 
 /** The options of a read. Not a record, whose toString would print the storage secrets. */
 public final class ReadOptions {
-  /** An optimizer rule sets this option, not the user. */
+  // The connector sets these options, not the user.
   public static final String STABLE_SPLITS = "__lance_stable_splits";
+  public static final String USE = "__lance_use";
+
+  /** What a query does with a scan's rows. */
+  public enum Use {
+    JOIN,
+    /** A window, or a sort within partitions. */
+    ORDER,
+    OTHER
+  }
 
   private static final List<String> CHOOSING_ROWS =
       List.of("version", "versionAsOf", "timestampAsOf", OptionMap.BRANCH);
@@ -30,8 +39,14 @@ public final class ReadOptions {
           "Write timestampAsOf.");
 
   private final OptionMap options;
+  private final boolean hasCatalog;
 
   public ReadOptions(CaseInsensitiveStringMap options) {
+    this(options, true);
+  }
+
+  public ReadOptions(CaseInsensitiveStringMap options, boolean hasCatalog) {
+    this.hasCatalog = hasCatalog;
 
     this.options = new OptionMap(options);
     this.options.rejectMisleading(CHOOSING_ROWS, UNSUPPORTED);
@@ -66,6 +81,18 @@ public final class ReadOptions {
   /** Whether the query's result depends on which rows each task reads. */
   public boolean needsStableSplits() {
     return options.get(Options::flag, STABLE_SPLITS).orElse(false);
+  }
+
+  /** Empty without the extension, and for a table that is not partitioned. */
+  public Optional<Use> use() {
+    return options.get((name, text) -> Use.valueOf(text), USE);
+  }
+
+  /**
+   * Whether Spark cannot find the table's partition transforms, which the extension would lend it.
+   */
+  public boolean lacksFunctions() {
+    return !hasCatalog && use().isEmpty();
   }
 
   /** Parses the options that only a stream has. */

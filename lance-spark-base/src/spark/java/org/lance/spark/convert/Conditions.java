@@ -58,6 +58,16 @@ public final class Conditions {
     this.schema = SparkSchemas.of(stored);
   }
 
+  /** Returns the conjunction of some predicates, if Lance can tell exactly which rows pass it. */
+  public Optional<Condition> exactly(List<Predicate> predicates) {
+    List<Translation> terms = predicates.stream().map(this::translate).toList();
+    return Optional.of(Condition.and(terms.stream().map(Translation::condition).toList()))
+        .filter(
+            all ->
+                terms.stream().allMatch(Translation::exact)
+                    && FilterText.of(all, stored).isPresent());
+  }
+
   /** Translates a predicate to a condition that can always be written as a Lance filter. */
   public Translation translate(Predicate predicate) {
     return ifExpressible(rowsWhere(predicate, true, 0));

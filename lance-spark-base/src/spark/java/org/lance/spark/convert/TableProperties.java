@@ -14,7 +14,6 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.config.Options;
 import org.lance.spark.config.WriteOptions;
-import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.ZonemapRefresh;
 import org.lance.spark.core.store.schema.TableDefinition;
@@ -25,9 +24,14 @@ import org.lance.spark.core.store.schema.TableDefinition;
  */
 public final class TableProperties {
   public static final String PARTITION_COLUMNS = "lance.partition.columns";
+  public static final String PARTITION_SPEC = "lance.partition.spec";
+  public static final String SORT_COLUMNS = "lance.sort.columns";
   public static final String ZONEMAP_COLUMNS = "lance.zonemap.columns";
   public static final String FILE_VERSION = "file_format_version";
   public static final String STABLE_ROW_IDS = "enable_stable_row_ids";
+
+  /** The properties that hold a table's partitioning between them. */
+  public static final Set<String> PARTITIONING = Set.of(PARTITION_COLUMNS, PARTITION_SPEC);
 
   /** The properties that choose how files are stored, and so cannot change later. */
   public static final Set<String> FIXED_AT_CREATION = Set.of(FILE_VERSION, STABLE_ROW_IDS);
@@ -36,7 +40,13 @@ public final class TableProperties {
   static final List<String> COLUMN_LISTS = List.of(PARTITION_COLUMNS, ZONEMAP_COLUMNS);
 
   static final List<String> NAMES =
-      List.of(PARTITION_COLUMNS, ZONEMAP_COLUMNS, FILE_VERSION, STABLE_ROW_IDS);
+      List.of(
+          PARTITION_COLUMNS,
+          PARTITION_SPEC,
+          SORT_COLUMNS,
+          ZONEMAP_COLUMNS,
+          FILE_VERSION,
+          STABLE_ROW_IDS);
 
   private TableProperties() {}
 
@@ -80,15 +90,6 @@ public final class TableProperties {
     PropertyNames.requireMeaningful(given, schema);
     given.keySet().removeIf(key -> !isKnown(key) && !PropertyNames.isHint(key));
     return given;
-  }
-
-  public static PartitionSpec partitionSpec(Map<String, String> properties, StructType schema) {
-    return PartitionSpecs.ofColumns(entries(properties, PARTITION_COLUMNS), schema);
-  }
-
-  /** Returns the value of {@link #PARTITION_COLUMNS} that stores a spec. */
-  public static String format(PartitionSpec spec) {
-    return join(spec.sourceColumns());
   }
 
   /**

@@ -8,6 +8,7 @@ import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.spark.sql.connector.expressions.Expressions;
 import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
@@ -15,6 +16,7 @@ import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Statistics;
+import org.apache.spark.sql.connector.read.SupportsReportOrdering;
 import org.apache.spark.sql.connector.read.SupportsReportPartitioning;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
@@ -22,10 +24,12 @@ import org.apache.spark.sql.connector.read.partitioning.KeyGroupedPartitioning;
 import org.apache.spark.sql.connector.read.partitioning.Partitioning;
 import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.convert.ColumnNames;
 import org.lance.spark.convert.PartitionSpecs;
+import org.lance.spark.convert.SortColumns;
 import org.lance.spark.core.slice.SlicePlan;
 import org.lance.spark.core.store.scan.PlannedScan;
 
@@ -33,6 +37,7 @@ import org.lance.spark.core.store.scan.PlannedScan;
 final class LanceScan
     implements SupportsReportStatistics,
         SupportsReportPartitioning,
+        SupportsReportOrdering,
         SupportsRuntimeV2Filtering,
         PlannedScan.Source {
   private final ScanPlan plan;
@@ -66,7 +71,7 @@ final class LanceScan
   LanceScan(ScanPlan plan, @Nullable Function<StructType, MicroBatchStream> streams) {
     this.plan = plan;
     this.streams = streams;
-    this.unfiltered = new SplitBatch(plan.splits(), plan.reader());
+    this.unfiltered = new SplitBatch(plan.layout().splits(), plan.reader());
     this.lastPlanned = plan.rows().slices();
   }
 
@@ -129,16 +134,28 @@ final class LanceScan
   @Override
   public Partitioning outputPartitioning() {
     int splits = unfiltered.splits().size();
-    return plan.reportedKeys()
+    return plan.layout()
+        .reportedSpec()
         .<Partitioning>map(
-            keyed -> new KeyGroupedPartitioning(PartitionSpecs.toTransforms(keyed.spec()), splits))
+            spec -> new KeyGroupedPartitioning(PartitionSpecs.toTransforms(spec), splits))
         .orElse(new UnknownPartitioning(splits));
   }
 
   @Override
+  public SortOrder[] outputOrdering() {
+    return plan.layout().reportedOrder().stream()
+        .map(SortColumns::toSpark)
+        .toArray(SortOrder[]::new);
+  }
+
+  @Override
   public Statistics estimateStatistics() {
-    long rows =
-        pushdown().rowsOf(plan.rows().slices().estimatedLiveRows(), unfiltered.splits().size());
+    long planned = plan.rows().slices().estimatedLiveRows();
+    long broadcastRows = SQLConf.get().autoBroadcastJoinThreshold() / plan.rowWidth();
+    if (plan.mayKeepFewRows() && broadcastRows > 0 && planned > broadcastRows) {
+      planned = plan.rows().countIfAtMost(broadcastRows).orElse(planned);
+    }
+    long rows = pushdown().rowsOf(planned, unfiltered.splits().size());
     return new Estimate(OptionalLong.of(rows), OptionalLong.of(rows * plan.rowWidth()));
   }
 

@@ -3,6 +3,7 @@ package org.lance.spark.read;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Literal;
@@ -26,11 +27,16 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.TablePin;
 import org.lance.spark.config.ReadOptions;
+import org.lance.spark.config.Settings;
 import org.lance.spark.convert.TableMetadata;
+import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.predicate.SortKey;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.RowWindow;
+import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.zone.SnapshotZones;
 
 /** Collects what Spark pushes down, and plans the scan on one pinned version. */
 public final class LanceScanBuilder
@@ -79,7 +85,7 @@ public final class LanceScanBuilder
       ReadOptions options,
       StructType columns,
       List<FragmentSlices> slices) {
-    return new LanceScan(new ScanPlanner(table, version, options).plan(columns, slices), null)
+    return new LanceScan(new ScanPlanner(table, version, options).planSlices(columns, slices), null)
         .toBatch();
   }
 
@@ -139,14 +145,14 @@ public final class LanceScanBuilder
 
   @Override
   public boolean pushTopN(SortOrder[] orders, int limit) {
-    List<Pushdown.TopN.SortKey> keys = new ArrayList<>();
+    List<SortKey> keys = new ArrayList<>();
     for (SortOrder order : orders) {
       if (!(order.expression() instanceof NamedReference column)
           || column.fieldNames().length > 1) {
         return false;
       }
       keys.add(
-          new Pushdown.TopN.SortKey(
+          new SortKey(
               column.fieldNames()[0],
               order.direction() == SortDirection.ASCENDING,
               order.nullOrdering() == NullOrdering.NULLS_FIRST));
@@ -157,7 +163,21 @@ public final class LanceScanBuilder
         && limit > 0
         && limit <= MAX_TOP_ROWS
         && onSnapshot(Snapshot::hasReliableRowCounts)
-        && accept(new Pushdown.TopN(List.copyOf(keys), limit));
+        && accept(
+            new Pushdown.TopN(
+                List.copyOf(keys),
+                limit,
+                hasZones(keys.get(0).column()),
+                options.usesScalarIndexes()));
+  }
+
+  private boolean hasZones(String column) {
+    return Settings.SLICES.get()
+        && options.pushesFilters()
+        && LanceNames.isQuotable(column)
+        && onSnapshot(
+            snapshot ->
+                new SnapshotZones(snapshot).mappedColumns().contains(ColumnPath.of(column)));
   }
 
   @Override
@@ -194,6 +214,13 @@ public final class LanceScanBuilder
 
   private <T> T onSnapshot(Function<Snapshot, T> work) {
     try (Snapshot snapshot = pin.open(options.locate(pin.location()))) {
+      snapshot.cancelWith(
+          () -> {
+            if (Thread.currentThread().isInterrupted()) {
+              throw new CancellationException(
+                  "The planning of a scan of " + table.name() + " was interrupted");
+            }
+          });
       return work.apply(snapshot);
     }
   }

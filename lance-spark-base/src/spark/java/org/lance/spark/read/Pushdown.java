@@ -6,6 +6,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.lance.spark.core.predicate.SortKey;
 import org.lance.spark.core.slice.RowWindow;
 
 /** The limit, offset, top-N or count that a scan applies to the rows that pass its filter. */
@@ -50,17 +51,25 @@ sealed interface Pushdown extends Serializable {
     }
   }
 
-  /** The top N rows of each split, returned in any order. */
-  record TopN(List<SortKey> order, int limit) implements Pushdown {
-    record SortKey(String column, boolean ascending, boolean nullsFirst) implements Serializable {}
-
+  /**
+   * The top N rows of each split, returned in any order.
+   *
+   * @param usesZones whether to read the best zones of the first sort column first
+   * @param usesIndexes whether Lance may then use its own indexes on that column
+   */
+  record TopN(List<SortKey> order, int limit, boolean usesZones, boolean usesIndexes)
+      implements Pushdown {
     List<String> columns() {
       return order.stream().map(SortKey::column).distinct().toList();
     }
 
     @Override
     public String describe() {
-      return ", top: " + limit + " a task by " + String.join(", ", columns());
+      return ", top: "
+          + limit
+          + " a task by "
+          + String.join(", ", columns())
+          + (usesZones ? ", best zones first" : "");
     }
 
     @Override

@@ -11,7 +11,7 @@ import org.lance.spark.core.slice.SlicePlanner;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
+import org.lance.spark.core.store.zone.SnapshotZones;
 
 /**
  * Narrows a scan to the zones that may contain a join's keys. The join itself drops the remaining

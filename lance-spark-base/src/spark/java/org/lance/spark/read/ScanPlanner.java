@@ -1,25 +1,25 @@
 package org.lance.spark.read;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
-import org.lance.spark.config.KeyLimit;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.Settings;
-import org.lance.spark.config.SparkVersion;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.read.Projection;
-import org.lance.spark.core.partition.KeyReporting;
 import org.lance.spark.core.partition.PartitionSpec;
-import org.lance.spark.core.partition.Partitioning;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
+import org.lance.spark.core.predicate.Domain;
+import org.lance.spark.core.slice.CountPlan;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SlicePlan;
 import org.lance.spark.core.slice.SlicePlanner;
@@ -30,21 +30,22 @@ import org.lance.spark.core.store.scan.RowWidth;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.scan.SliceReader;
 import org.lance.spark.core.store.schema.Columns;
+import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Turns what was pushed down into a plan, with the core's planners. */
 final class ScanPlanner {
-  private static final Logger LOG = LoggerFactory.getLogger(ScanPlanner.class);
+  /**
+   * However well a table compresses, its rows count for at least this part of their decoded size.
+   */
+  private static final int MAX_COMPRESSION = 4;
 
   private final TableMetadata table;
   private final Snapshot snapshot;
   private final ReadOptions options;
   private final SnapshotZones zones;
-  private final KeyLimit keyLimit = KeyLimit.of(SparkVersion.RUNNING, SQLConf.get());
 
   ScanPlanner(TableMetadata table, Snapshot snapshot, ReadOptions options) {
     this.table = table;
@@ -58,50 +59,52 @@ final class ScanPlanner {
         options.pushesFilters() && options.usesScalarIndexes()
             ? lookups.narrow(pushed.condition(), snapshot)
             : pushed.condition();
-    return plan(
-        wanted,
-        pushed,
-        lookups,
-        pushdown,
-        condition,
-        () ->
-            slices(condition, pushdown)
-                .inFragments(pushed.fragmentIds(table.definition().schema())));
-  }
-
-  /** Plans a read of the given slices, as for a batch of a stream. */
-  ScanPlan plan(StructType wanted, List<FragmentSlices> slices) {
-    return plan(
-        wanted,
-        PushedFilter.none(List.of()),
-        Lookups.NONE,
-        Pushdown.ALL,
-        Condition.TRUE,
-        () -> SlicePlan.unpruned(zones.fragments(), "").narrowedTo(slices));
-  }
-
-  private ScanPlan plan(
-      StructType wanted,
-      PushedFilter pushed,
-      Lookups lookups,
-      Pushdown pushdown,
-      Condition condition,
-      Supplier<SlicePlan> rows) {
     StructType read = pushdown instanceof Pushdown.Count ? new StructType() : wanted;
     MatchColumns matches = MatchColumns.of(snapshot, lookups.matches(), read, pushed.remaining());
     StructType schema = matches.without(read);
-    List<String> filtered =
-        condition.leaves().map(leaf -> leaf.column().root()).distinct().toList();
-    List<String> columns = List.of(schema.fieldNames());
-    Stream.concat(columns.stream(), filtered.stream()).forEach(this::requireUnchanged);
+    Stream.concat(Arrays.stream(schema.fieldNames()), columnsOf(condition).stream())
+        .forEach(this::requireUnchanged);
+    SlicePlan slices =
+        slices(condition, pushdown).inFragments(pushed.fragmentIds(table.definition().schema()));
+    return plan(schema, condition, matches, pushdown, slices);
+  }
+
+  /** Plans a read of the given slices, as for a batch of a stream. */
+  ScanPlan planSlices(StructType wanted, List<FragmentSlices> slices) {
+    Arrays.stream(wanted.fieldNames()).forEach(this::requireUnchanged);
+    return plan(
+        wanted,
+        Condition.TRUE,
+        MatchColumns.of(snapshot, Map.of(), wanted, List.of()),
+        Pushdown.ALL,
+        SlicePlan.unpruned(zones.fragments(), "").narrowedTo(slices));
+  }
+
+  private ScanPlan plan(
+      StructType schema,
+      Condition condition,
+      MatchColumns matches,
+      Pushdown pushdown,
+      SlicePlan slices) {
     Projection projection = Projection.of(schema, snapshot);
-    SlicePlan slices = rows.get();
     RowFilter filter = RowFilter.of(condition, snapshot, options.usesScalarIndexes());
     long width = RowWidth.of(snapshot, projection.storedColumns());
     ScanSpec spec =
         new ScanSpec(
             projection.paths(), filter, options.batchRows().orElse(RowWidth.batchRows(width)));
-    Set<ColumnPath> mapped = zones.mappedColumns();
+    SplitPlanner splitter =
+        splitPlanner(
+            splitWidth(columnsOf(condition), pushdown),
+            // Every piece of a fragment would search all of it.
+            matches.required().isEmpty()
+                ? SliceReader.splitCost(snapshot, filter)
+                : SplitPlanner.SplitCost.NEVER);
+    TableMetadata current = table.at(snapshot);
+    LayoutPlanner layouts = new LayoutPlanner(current, zones, options, schema, slices);
+    SplitLayout layout =
+        pushdown instanceof Pushdown.Count
+            ? layouts.of(countSplits(condition, slices.slices(), splitter))
+            : layouts.plan(splitter, pushdown.equals(Pushdown.ALL) && matches.queries().isEmpty());
     return new ScanPlan(
         new PlannedScan(snapshot.ref(), filter, slices),
         new ReaderFactory(
@@ -109,21 +112,82 @@ final class ScanPlanner {
             projection,
             matches,
             matches.queries().isEmpty() ? spec : spec.withRowIds(),
-            pushdown),
-        partitioning(columns, slices),
-        SQLConf.get().v2BucketingEnabled(),
-        keyLimit,
-        splitPlanner(
-            splitWidth(filtered, pushdown),
-            // Every piece of a fragment would search all of it.
-            matches.required().isEmpty()
-                ? SliceReader.splitCost(snapshot, filter)
-                : SplitPlanner.SplitCost.NEVER),
-        width,
+            pushdown,
+            layout.order()),
+        layout,
+        estimatedWidth(schema, width),
+        pushdown.equals(Pushdown.ALL)
+            && isSelective(condition)
+            && options.use().orElse(ReadOptions.Use.JOIN) == ReadOptions.Use.JOIN,
         Settings.SLICES.get() && pushdown.equals(Pushdown.ALL)
-            ? columns.stream().filter(column -> mapped.contains(ColumnPath.of(column))).toList()
+            ? prunableAmong(schema, current.partitionSpec())
             : List.of(),
         options.usesScalarIndexes());
+  }
+
+  private List<Split> countSplits(
+      Condition condition, List<FragmentSlices> slices, SplitPlanner splitter) {
+    // With no slices, Spark's sum over no splits would be NULL instead of 0. With no filter, the
+    // manifest alone gives the count.
+    if (slices.isEmpty() || condition.equals(Condition.TRUE)) {
+      return List.of(new Split.Plain(List.of(), RowFilter.NONE));
+    }
+    CountPlan count =
+        Settings.SLICES.get() && snapshot.hasReliableRowCounts()
+            ? CountPlan.of(condition, slices, zones)
+            : new CountPlan(List.of(), slices, Condition.TRUE);
+    RowFilter bounds =
+        FilterText.of(count.bounds(), snapshot.schema()).isPresent()
+            ? RowFilter.of(count.bounds(), snapshot, options.usesScalarIndexes())
+            : RowFilter.NONE;
+    List<Split> splits = new ArrayList<>();
+    splitter
+        .split(List.of(count.rest()))
+        .forEach(some -> splits.add(new Split.Plain(some, bounds)));
+    // Counting by address is work only where rows have been deleted.
+    if (count.passing().stream()
+        .anyMatch(some -> !some.isWhole() && some.fragment().deletedRows() > 0)) {
+      splitPlanner(1, SplitPlanner.SplitCost.NEVER)
+          .split(List.of(count.passing()))
+          .forEach(some -> splits.add(new Split.Passing(some)));
+    } else if (!count.passing().isEmpty()) {
+      splits.add(new Split.Passing(count.passing()));
+    }
+    return splits;
+  }
+
+  private List<String> prunableAmong(StructType schema, PartitionSpec spec) {
+    Set<ColumnPath> mapped = zones.mappedColumns();
+    List<String> bucketed = spec.retaining(PartitionSpec.Field::isBucket).sourceColumns();
+    return Arrays.stream(schema.fieldNames())
+        .filter(column -> mapped.contains(ColumnPath.of(column)) || bucketed.contains(column))
+        .toList();
+  }
+
+  /** Spark adds IS NOT NULL to every key of a join. */
+  private static boolean isSelective(Condition condition) {
+    return !condition
+        .leaves()
+        .allMatch(leaf -> leaf instanceof Condition.In in && in.domain().equals(Domain.NOT_NULL));
+  }
+
+  private static List<String> columnsOf(Condition condition) {
+    return condition.leaves().map(leaf -> leaf.column().root()).distinct().toList();
+  }
+
+  /**
+   * Returns a row's bytes in Spark's statistics. As for its file sources, that is the columns'
+   * share of the stored bytes, so that the same joins are broadcast.
+   */
+  private long estimatedWidth(StructType schema, long decoded) {
+    long share = storedWidth() * schema.defaultSize() / Math.max(1, table.schema().defaultSize());
+    return Math.max(1, Math.min(decoded, Math.max(decoded / MAX_COMPRESSION, share)));
+  }
+
+  private long storedWidth() {
+    long bytes = zones.fragments().stream().mapToLong(FragmentInfo::bytes).sum();
+    long rows = zones.fragments().stream().mapToLong(FragmentInfo::physicalRows).sum();
+    return bytes == 0 ? table.schema().defaultSize() : bytes / Math.max(1, rows);
   }
 
   private SlicePlan slices(Condition condition, Pushdown pushdown) {
@@ -160,9 +224,7 @@ final class ScanPlanner {
       return RowWidth.of(
           snapshot, Stream.concat(filtered.stream(), top.columns().stream()).toList());
     }
-    long bytes = zones.fragments().stream().mapToLong(FragmentInfo::bytes).sum();
-    long rows = zones.fragments().stream().mapToLong(FragmentInfo::physicalRows).sum();
-    return Math.max(table.schema().defaultSize(), bytes / Math.max(1, rows));
+    return Math.max(Math.max(1, table.schema().defaultSize() / MAX_COMPRESSION), storedWidth());
   }
 
   /**
@@ -185,46 +247,5 @@ final class ScanPlanner {
               + " is missing or has another type than when the table was loaded. Load the table"
               + " again.");
     }
-  }
-
-  private Partitioning partitioning(List<String> columns, SlicePlan slices) {
-    PartitionSpec spec = table.at(snapshot).partitionSpec();
-    if (!spec.isPartitioned()) {
-      return new Partitioning.Undeclared();
-    }
-    if (!Settings.PARTITION_REPORTING.get()) {
-      return new Partitioning.Declined(Settings.PARTITION_REPORTING.key() + " is false", false);
-    }
-    if (options.needsStableSplits()) {
-      return new Partitioning.Declined(
-          "the query depends on how rows are split among tasks", false);
-    }
-    if (keyLimit.fields() == 0) {
-      return new Partitioning.Declined(keyLimit.reason(), false);
-    }
-    Partitioning partitioning =
-        KeyReporting.decide(
-            spec,
-            columns,
-            keyLimit.fields(),
-            slices.slices().stream().map(FragmentSlices::fragment).toList(),
-            zones);
-    int maxKeys = Settings.MAX_PARTITIONS.get();
-    if (partitioning instanceof Partitioning.Keyed keyed && keyed.keyCount() > maxKeys) {
-      return new Partitioning.Declined(
-          keyed.keyCount()
-              + " keys are more than "
-              + Settings.MAX_PARTITIONS.key()
-              + ", "
-              + maxKeys,
-          false);
-    }
-    if (partitioning instanceof Partitioning.Declined declined && declined.tableAtFault()) {
-      LOG.warn(
-          "Joins on the partition columns of {} will shuffle, because {}.",
-          table.name(),
-          declined.reason());
-    }
-    return partitioning;
   }
 }

@@ -11,7 +11,9 @@ import org.lance.spark.core.store.scan.RowFilter;
 sealed interface Split extends InputPartition {
   List<FragmentSlices> slices();
 
-  /** The condition that runtime filtering adds to the scan's filter. */
+  /**
+   * A condition that is added to the scan's filter, so that Lance skips zones outside the slices.
+   */
   RowFilter runtimeFilter();
 
   Split narrowed(List<FragmentSlices> kept, RowFilter filter);
@@ -23,12 +25,33 @@ sealed interface Split extends InputPartition {
     }
   }
 
-  /** A split whose rows all have the same partition key. */
-  record Keyed(List<FragmentSlices> slices, RowFilter runtimeFilter, InternalRow partitionKey)
+  /** Slices of a COUNT(*) in which every live row is known to pass the filter. */
+  record Passing(List<FragmentSlices> slices) implements Split {
+    @Override
+    public RowFilter runtimeFilter() {
+      return RowFilter.NONE;
+    }
+
+    @Override
+    public Split narrowed(List<FragmentSlices> kept, RowFilter filter) {
+      return new Plain(kept, filter);
+    }
+  }
+
+  /**
+   * A split whose rows all have the same partition key.
+   *
+   * @param runs the ids of the fragments of each sorted run to merge; none to read them as they are
+   */
+  record Keyed(
+      List<FragmentSlices> slices,
+      RowFilter runtimeFilter,
+      InternalRow partitionKey,
+      List<List<Integer>> runs)
       implements Split, HasPartitionKey {
     @Override
     public Split narrowed(List<FragmentSlices> kept, RowFilter filter) {
-      return new Keyed(kept, filter, partitionKey);
+      return new Keyed(kept, filter, partitionKey, runs);
     }
   }
 }

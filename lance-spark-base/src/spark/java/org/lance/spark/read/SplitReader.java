@@ -3,6 +3,7 @@ package org.lance.spark.read;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Optional;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
@@ -16,6 +17,7 @@ abstract class SplitReader implements PartitionReader<ColumnarBatch> {
 
   SplitReader(Snapshot snapshot) {
     this.snapshot = snapshot;
+    snapshot.cancelWith(TaskContext.get()::killTaskIfInterrupted);
   }
 
   abstract Optional<ColumnarBatch> nextBatch();

@@ -2,38 +2,34 @@ package org.lance.spark.read;
 
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
-import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
-import org.apache.spark.sql.catalyst.expressions.BoundReference;
-import org.apache.spark.sql.catalyst.expressions.Descending$;
-import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
-import org.apache.spark.sql.catalyst.expressions.NullsLast$;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.lance.spark.catalyst.Scala;
+import org.lance.spark.convert.SortColumns;
 import org.lance.spark.convert.read.Projection;
+import org.lance.spark.core.slice.BestZones;
 import org.lance.spark.core.slice.FragmentSlices;
+import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.RowWidth;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.scan.SliceReader;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.zone.SnapshotZones;
 
 /**
  * Reads the top N rows of a split in two passes: it scans only the sort keys to find the rows, and
- * then reads just those rows. It compares with Spark's own ordering, since Lance orders zeros and
- * NaNs differently.
+ * then reads just those rows. The first pass begins with the {@link BestZones}.
  */
 final class TopRows {
   private final Snapshot snapshot;
+  private final Pushdown.TopN top;
   private final int limit;
   private final Projection keysAndId;
   private final int idColumn;
@@ -46,30 +42,45 @@ final class TopRows {
         new StructType(top.columns().stream().map(columns::apply).toArray(StructField[]::new));
     StructType schema = keys.add(Columns.ROW_ID, DataTypes.LongType);
     this.snapshot = snapshot;
+    this.top = top;
     this.limit = top.limit();
     this.keysAndId = Projection.of(schema, snapshot);
     this.idColumn = keys.length();
-    this.order =
-        new LazilyGeneratedOrdering(
-            Scala.list(top.order().stream().map(key -> bind(key, keys)).toList()));
+    this.order = SortColumns.comparator(top.order(), keys);
     this.copier = UnsafeProjection.create(schema);
     this.worstFirst = new PriorityQueue<>(Collections.reverseOrder(order));
   }
 
   SliceReader read(ScanSpec spec, List<FragmentSlices> slices) {
+    if (top.usesZones()) {
+      BestZones best = new BestZones(top.order(), slices, new SnapshotZones(snapshot));
+      for (Iterator<BestZones.Round> rounds = best.rounds();
+          rounds.hasNext() && worstFirst.size() < limit; ) {
+        BestZones.Round round = rounds.next();
+        worstFirst.clear();
+        search(
+            spec.filter().and(RowFilter.of(round.bound(), snapshot, top.usesIndexes())),
+            round.slices());
+      }
+      search(spec.filter(), best.unmapped());
+    } else {
+      search(spec.filter(), slices);
+    }
+    long[] ids = worstFirst.stream().mapToLong(row -> row.getLong(idColumn)).sorted().toArray();
+    return SliceReader.ofIds(snapshot, spec, ids, slices);
+  }
+
+  private void search(RowFilter filter, List<FragmentSlices> slices) {
     int batchRows = RowWidth.batchRows(RowWidth.of(snapshot, keysAndId.storedColumns()));
     SliceReader.forEachBatch(
         snapshot,
-        new ScanSpec(keysAndId.paths(), spec.filter(), batchRows),
+        new ScanSpec(keysAndId.paths(), filter, batchRows),
         slices,
         arrow -> {
-          TaskContext.get().killTaskIfInterrupted();
           try (ColumnarBatch batch = keysAndId.view(snapshot, arrow)) {
             offer(batch);
           }
         });
-    long[] ids = worstFirst.stream().mapToLong(row -> row.getLong(idColumn)).sorted().toArray();
-    return SliceReader.ofIds(snapshot, spec, ids, slices);
   }
 
   private void offer(ColumnarBatch batch) {
@@ -87,14 +98,5 @@ final class TopRows {
         }
       }
     }
-  }
-
-  private static SortOrder bind(Pushdown.TopN.SortKey key, StructType keys) {
-    return new SortOrder(
-        new BoundReference(
-            keys.fieldIndex(key.column()), keys.apply(key.column()).dataType(), true),
-        key.ascending() ? Ascending$.MODULE$ : Descending$.MODULE$,
-        key.nullsFirst() ? NullsFirst$.MODULE$ : NullsLast$.MODULE$,
-        Scala.list(List.of()));
   }
 }

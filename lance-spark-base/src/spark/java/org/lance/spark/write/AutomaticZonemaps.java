@@ -1,6 +1,7 @@
 package org.lance.spark.write;
 
 import java.util.List;
+import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.ZonemapRefresh;
@@ -28,7 +29,7 @@ public final class AutomaticZonemaps {
       return committed;
     }
     try {
-      return ZonemapRefresh.run(committed.location(), columns);
+      return ZonemapRefresh.run(committed.location(), columns, SparkJobs.active().indexBuilder());
     } catch (RuntimeException e) {
       LOG.warn(
           "The rows of {} are safe, but its zonemaps are not up to date. Until the next write"

@@ -1,9 +1,8 @@
 package org.lance.spark.write;
 
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -13,6 +12,8 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.lance.spark.catalyst.SerializedValue;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.PartitionSpecs;
+import org.lance.spark.convert.SortColumns;
+import org.lance.spark.core.partition.TableLayout;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.write.WriteSpec;
@@ -24,24 +25,35 @@ public final class FragmentJob {
 
   /**
    * Writes rows of the table again, with their ids if those are stable. All rows of a partition key
-   * go to one task. An unpartitioned table gets about one task for each full fragment.
+   * go to one task. An unpartitioned table gets about one task for each full fragment, each with
+   * its own range of the sort columns.
    */
   public static WrittenFragments run(
       Dataset<Row> rows, long rowCount, WriteTarget target, WriteSpec.FileLimits limits) {
     WriterFactory writers =
         WriterFactory.of(target, new WriteOptions(CaseInsensitiveStringMap.empty()), limits);
-    Column[] keys = PartitionSpecs.keyColumns(target.table().partitionSpec(), rows);
+    TableLayout layout = target.table().layout();
+    List<Column> keys = List.of(PartitionSpecs.keyColumns(layout.spec(), rows));
+    List<Column> sorted =
+        layout.order().stream().map(key -> SortColumns.toColumn(key, rows)).toList();
+    List<Column> order = new ArrayList<>(keys);
+    order.addAll(sorted);
     Dataset<Row> arranged = rows;
-    Column[] order = keys;
     if (writers.keepsRowIds()) {
       Column id = rows.metadataColumn(Columns.ROW_ID);
       arranged = rows.select(rows.col("*"), id, rows.metadataColumn(Columns.UPDATED_AT));
-      order = Stream.concat(Arrays.stream(keys), Stream.of(id)).toArray(Column[]::new);
+      order.add(id);
     }
-    arranged =
-        keys.length == 0
-            ? arranged.coalesce((int) (rowCount / limits.rowsPerFile() + 1))
-            : arranged.repartition(keys).sortWithinPartitions(order);
+    int tasks = (int) (rowCount / limits.rowsPerFile() + 1);
+    if (keys.isEmpty() && sorted.isEmpty()) {
+      arranged = arranged.coalesce(tasks);
+    } else {
+      arranged =
+          (keys.isEmpty()
+                  ? arranged.repartitionByRange(tasks, sorted.toArray(Column[]::new))
+                  : arranged.repartition(keys.toArray(Column[]::new)))
+              .sortWithinPartitions(order.toArray(Column[]::new));
+    }
     return TaskWriter.Result.merge(
             new JavaRDD<>(
                     arranged.queryExecution().toRdd(),

@@ -1,6 +1,8 @@
 package org.lance.spark.write;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.connector.distributions.Distribution;
 import org.apache.spark.sql.connector.distributions.Distributions;
 import org.apache.spark.sql.connector.expressions.Expressions;
@@ -9,14 +11,15 @@ import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.write.DeltaBatchWrite;
 import org.apache.spark.sql.connector.write.DeltaWrite;
-import org.apache.spark.sql.connector.write.DeltaWriterFactory;
-import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.RequiresDistributionAndOrdering;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.lance.spark.catalyst.SerializedValue;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.PartitionSpecs;
+import org.lance.spark.convert.SortColumns;
+import org.lance.spark.core.predicate.SortKey;
+import org.lance.spark.core.store.write.TableFolder;
 
-/** One job's write. For a partitioned table, it asks Spark to cluster and sort the rows by key. */
+/** One job's write. It asks Spark to cluster the rows by their partition key, and to sort them. */
 public class LanceWrite implements DeltaWrite, RequiresDistributionAndOrdering {
   private final WriteTarget target;
   private final Transform[] keys;
@@ -52,48 +55,35 @@ public class LanceWrite implements DeltaWrite, RequiresDistributionAndOrdering {
 
   @Override
   public SortOrder[] requiredOrdering() {
-    return Arrays.stream(keys)
-        .map(key -> Expressions.sort(key, SortDirection.ASCENDING))
+    return orderWithinKeys(List.of(), List.of());
+  }
+
+  /**
+   * Orders rows by their keys and the table's sort columns, with more columns around the latter.
+   */
+  final SortOrder[] orderWithinKeys(List<String> before, List<String> after) {
+    return Stream.concat(
+            Arrays.stream(keys).map(key -> Expressions.sort(key, SortDirection.ASCENDING)),
+            Stream.of(
+                    before.stream().map(SortKey::ascending),
+                    target.table().layout().order().stream(),
+                    after.stream().map(SortKey::ascending))
+                .flatMap(columns -> columns.map(SortColumns::toSpark)))
         .toArray(SortOrder[]::new);
   }
 
   @Override
   public DeltaBatchWrite toBatch() {
-    return new DeltaBatchWrite() {
-      private boolean commitAttempted;
-
+    return new CommitOrDiscard(writers, description()) {
       @Override
-      public DeltaWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-        return writers;
-      }
-
-      /**
-       * No coordinator is needed: Spark passes one attempt's message for each task to {@link
-       * #commit}, and only that attempt's files become part of the table.
-       */
-      @Override
-      public boolean useCommitCoordinator() {
-        return false;
-      }
-
-      @Override
-      public void commit(WriterCommitMessage[] messages) {
-        TaskWriter.Result all = TaskWriter.Result.merge(Arrays.asList(messages));
-        commitAttempted = true;
+      protected void commit(List<SerializedValue> results) {
+        TaskWriter.Result all = TaskWriter.Result.merge(results);
         target.commit(all.written(), all.deleted());
       }
 
-      /** Once it has been tried, only the commit knows whether the files belong to the table. */
       @Override
-      public void abort(WriterCommitMessage[] messages) {
-        if (!commitAttempted) {
-          TaskWriter.Result.discard(target.location(), messages);
-        }
-      }
-
-      @Override
-      public String toString() {
-        return description();
+      protected void discard(List<SerializedValue> results) {
+        TableFolder.discard(target.location(), TaskWriter.Result.merge(results).written());
       }
     };
   }

@@ -1,10 +1,8 @@
 package org.lance.spark.write;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
@@ -15,7 +13,6 @@ import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.Conditions;
 import org.lance.spark.core.predicate.Condition;
-import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.write.ReplacedRows;
 
 /** Chooses between adding to a table's rows and replacing some or all of them. */
@@ -52,19 +49,16 @@ public final class LanceWriteBuilder implements SupportsOverwriteV2, SupportsDyn
               + " is dynamic, but this overwrite has a condition or a PARTITION clause. Leave one"
               + " of them out.");
     }
-    Schema schema = target.table().definition().schema();
-    List<Conditions.Translation> terms =
-        Arrays.stream(predicates).map(new Conditions(schema)::translate).toList();
-    Condition rows = Condition.and(terms.stream().map(Conditions.Translation::condition).toList());
-    if (!terms.stream().allMatch(Conditions.Translation::exact)
-        || FilterText.of(rows, schema).isEmpty()) {
+    Optional<Condition> rows =
+        new Conditions(target.table().definition().schema()).exactly(List.of(predicates));
+    if (rows.isEmpty()) {
       throw new IllegalArgumentException(
           "Lance cannot tell exactly which rows of "
               + target.table().name()
               + " to overwrite. Give a condition that"
               + " compares columns with literals, in at most 1,024 terms.");
     }
-    target = target.overwriting(new ReplacedRows.Matching(rows));
+    target = target.overwriting(new ReplacedRows.Matching(rows.get()));
     return this;
   }
 
@@ -81,7 +75,7 @@ public final class LanceWriteBuilder implements SupportsOverwriteV2, SupportsDyn
               + WriteOptions.OVERWRITE_MODE
               + " to static.");
     }
-    target = target.overwriting(new ReplacedRows.WrittenPartitions(target.table().partitionSpec()));
+    target = target.overwriting(new WrittenPartitions(target.table().partitionSpec()));
     return this;
   }
 

@@ -1,9 +1,7 @@
 package org.lance.spark.write;
 
-import java.util.Arrays;
-import java.util.stream.Stream;
-import org.apache.spark.sql.connector.expressions.Expressions;
-import org.apache.spark.sql.connector.expressions.SortDirection;
+import java.util.List;
+import org.apache.spark.sql.catalyst.util.RowDeltaUtils;
 import org.apache.spark.sql.connector.expressions.SortOrder;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.core.store.schema.Columns;
@@ -28,9 +26,8 @@ public final class MovingWrite extends LanceWrite {
   /** This parts the new rows from those with ids, which the manifest stores best in order. */
   @Override
   public SortOrder[] requiredOrdering() {
-    SortOrder byId = Expressions.sort(Expressions.column(Columns.ROW_ID), SortDirection.ASCENDING);
-    return Stream.concat(
-            Arrays.stream(super.requiredOrdering()), Stream.of(byId).filter(order -> keepsRowIds))
-        .toArray(SortOrder[]::new);
+    return keepsRowIds
+        ? orderWithinKeys(List.of(RowDeltaUtils.OPERATION_COLUMN()), List.of(Columns.ROW_ID))
+        : super.requiredOrdering();
   }
 }

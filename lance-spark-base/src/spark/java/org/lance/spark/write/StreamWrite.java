@@ -1,7 +1,6 @@
 package org.lance.spark.write;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -32,6 +31,7 @@ import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.store.log.Epoch;
+import org.lance.spark.core.store.write.TableFolder;
 
 /** Writes one batch of a stream to a catalog's table. Spark makes a new write for each batch. */
 final class StreamWrite implements StreamingWrite {
@@ -104,7 +104,7 @@ final class StreamWrite implements StreamingWrite {
 
   @Override
   public void commit(long epochId, WriterCommitMessage[] messages) {
-    TaskWriter.Result all = TaskWriter.Result.merge(Arrays.asList(messages));
+    TaskWriter.Result all = TaskWriter.Result.merge(CommitOrDiscard.resultsOf(messages));
     commitAttempted = true;
     target
         .streaming(new WriteOptions.StreamBatch(new Epoch(query, epochId), isComplete))
@@ -114,7 +114,9 @@ final class StreamWrite implements StreamingWrite {
   @Override
   public void abort(long epochId, WriterCommitMessage[] messages) {
     if (!commitAttempted) {
-      TaskWriter.Result.discard(target.location(), messages);
+      TableFolder.discard(
+          target.location(),
+          TaskWriter.Result.merge(CommitOrDiscard.resultsOf(messages)).written());
     }
   }
 

@@ -2,20 +2,16 @@ package org.lance.spark.write;
 
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DeltaWriter;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
 import org.lance.spark.catalyst.SerializedValue;
 import org.lance.spark.convert.SparkSchemas;
 import org.lance.spark.convert.write.BatchBuilder;
 import org.lance.spark.core.store.commit.RowDeletions;
 import org.lance.spark.core.store.commit.WrittenFragments;
-import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.write.FragmentSeries;
 import org.lance.spark.core.store.write.MovedRows;
 import org.lance.spark.core.store.write.RowVersions;
@@ -27,21 +23,15 @@ import org.lance.spark.core.store.write.TableFolder;
  */
 class TaskWriter implements DeltaWriter<InternalRow> {
   record Result(WrittenFragments written, RowDeletions deleted) implements Serializable {
-    static Result merge(List<? extends WriterCommitMessage> messages) {
+    static Result merge(List<SerializedValue> messages) {
       List<WrittenFragments> written = new ArrayList<>();
       RowDeletions deleted = new RowDeletions();
-      for (WriterCommitMessage message : messages) {
-        Result result = ((SerializedValue) message).deserialize(Result.class);
+      for (SerializedValue message : messages) {
+        Result result = message.deserialize(Result.class);
         written.add(result.written);
         deleted.addAll(result.deleted);
       }
       return new Result(WrittenFragments.concat(written), deleted);
-    }
-
-    /** Deletes the files of a failed job. A task that has not finished has a null message. */
-    static void discard(TableLocation table, WriterCommitMessage[] messages) {
-      TableFolder.discard(
-          table, merge(Arrays.stream(messages).filter(Objects::nonNull).toList()).written());
     }
   }
 
@@ -50,7 +40,7 @@ class TaskWriter implements DeltaWriter<InternalRow> {
   private final WriterFactory job;
   private final Schema schema;
   private final BatchBuilder batch;
-  private final PartitionKeyTracker keys;
+  private final RunTracker keys;
   private final List<WrittenFragments> finished = new ArrayList<>();
   private @Nullable FragmentSeries fragment;
   private MovedRows moved = new MovedRows();
@@ -58,7 +48,7 @@ class TaskWriter implements DeltaWriter<InternalRow> {
   TaskWriter(WriterFactory job) {
     this.job = job;
     this.schema = job.spec().schema();
-    this.keys = new PartitionKeyTracker(SparkSchemas.of(schema), job.partitionSpec());
+    this.keys = new RunTracker(SparkSchemas.of(schema), job.layout());
     this.batch = new BatchBuilder(schema, job.spec().storesNullStructs()).start();
   }
 
@@ -128,7 +118,7 @@ class TaskWriter implements DeltaWriter<InternalRow> {
 
   private void flush() {
     if (fragment == null) {
-      fragment = new FragmentSeries(job.spec(), schema);
+      fragment = new FragmentSeries(job.spec(), schema, job.labelledFiles(keys.keyOfRun()));
     }
     batch.drainTo(fragment::write);
   }

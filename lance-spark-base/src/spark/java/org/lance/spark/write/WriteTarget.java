@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.spark.catalyst.CachedResults;
+import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.store.commit.Commit;
@@ -13,6 +14,8 @@ import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.schema.TableDefinition;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.write.FileLayout;
+import org.lance.spark.core.store.write.LabelledFiles;
 import org.lance.spark.core.store.write.ReplacedRows;
 import org.lance.spark.core.store.write.TableFolder;
 import org.slf4j.LoggerFactory;
@@ -32,14 +35,19 @@ public record WriteTarget(
     /** The table's columns, properties and rows are all replaced. */
     record Replace() implements Mode {}
 
+    /** The table keeps the columns of {@code base}. */
+    sealed interface Existing extends Mode {
+      TableRef base();
+    }
+
     /** The rows of {@code base} stay, except those that the tasks delete. */
-    record Append(TableRef base) implements Mode {}
+    record Append(TableRef base) implements Existing {}
 
     /** Some of the rows of {@code base} are replaced. */
-    record Overwrite(TableRef base, ReplacedRows rows) implements Mode {}
+    record Overwrite(TableRef base, ReplacedRows rows) implements Existing {}
 
     /** The rows are a batch of a stream. */
-    record Streamed(TableRef base, WriteOptions.StreamBatch batch) implements Mode {}
+    record Streamed(TableRef base, WriteOptions.StreamBatch batch) implements Existing {}
   }
 
   public static WriteTarget creating(TableMetadata table, TableLocation location) {
@@ -90,7 +98,15 @@ public record WriteTarget(
 
   /** Whether the new fragments are added to the existing table, and so must use its field ids. */
   boolean keepsSchema() {
-    return !(mode instanceof Mode.Create || mode instanceof Mode.Replace);
+    return mode instanceof Mode.Existing;
+  }
+
+  FileLayout fileLayout() {
+    LabelledFiles.requireSupported(
+        table.definition().schema().getFields(), table.definition().fileFormat());
+    return mode instanceof Mode.Existing existing
+        ? existing.base().read(FileLayout::of)
+        : FileLayout.of(table.definition());
   }
 
   /** Commits what the tasks have written and deleted, then refreshes the table's zonemaps. */
@@ -101,7 +117,9 @@ public record WriteTarget(
       return;
     }
     Commit commit =
-        describe(written).delete(deleted).ifRefused(() -> TableFolder.discard(location, written));
+        describe(written)
+            .delete(deleted, SparkJobs.active())
+            .ifRefused(() -> TableFolder.discard(location, written));
     validations.forEach(commit::validate);
     try {
       commit.then(committed -> AutomaticZonemaps.refresh(table, committed));
@@ -122,7 +140,7 @@ public record WriteTarget(
 
   private Commit describe(WrittenFragments written) {
     if (mode instanceof Mode.Overwrite overwrite) {
-      return overwrite.rows().replaceWith(overwrite.base(), written);
+      return overwrite.rows().replaceWith(overwrite.base(), written, SparkJobs.active());
     }
     if (mode instanceof Mode.Streamed streamed) {
       return (streamed.batch().isComplete()

@@ -6,17 +6,22 @@ import org.apache.spark.executor.OutputMetrics;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DeltaWriter;
 import org.apache.spark.sql.connector.write.DeltaWriterFactory;
+import org.jspecify.annotations.Nullable;
 import org.lance.spark.config.WriteOptions;
 import org.lance.spark.convert.ReadableColumns;
 import org.lance.spark.convert.write.BatchBuilder;
-import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.core.partition.PartitionKey;
+import org.lance.spark.core.partition.TableLayout;
 import org.lance.spark.core.store.commit.WrittenFragments;
+import org.lance.spark.core.store.write.FileLayout;
+import org.lance.spark.core.store.write.LabelledFiles;
 import org.lance.spark.core.store.write.WriteSpec;
 
 /** Opens a task's writer, on an executor. */
 public record WriterFactory(
     WriteSpec spec,
-    PartitionSpec partitionSpec,
+    TableLayout layout,
+    @Nullable FileLayout files,
     boolean keepsRowIds,
     int batchRows,
     long batchBytes)
@@ -35,7 +40,8 @@ public record WriterFactory(
     new BatchBuilder(schema, spec.storesNullStructs()).close();
     return new WriterFactory(
         spec,
-        target.table().partitionSpec(),
+        target.table().layout(),
+        target.table().layout().needsLabels() ? target.fileLayout() : null,
         target.table().definition().stableRowIds(),
         options.batchRows(),
         options.batchBytes());
@@ -48,6 +54,11 @@ public record WriterFactory(
     OutputMetrics output = TaskContext.get().taskMetrics().outputMetrics();
     output.setRecordsWritten(written.rows());
     output.setBytesWritten(written.bytes());
+  }
+
+  /** Returns the writer of a key's files, or null if they need no label. */
+  @Nullable LabelledFiles labelledFiles(PartitionKey key) {
+    return files == null ? null : new LabelledFiles(spec, files, layout.labelFor(key));
   }
 
   @Override

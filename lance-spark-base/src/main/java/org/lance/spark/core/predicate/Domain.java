@@ -73,6 +73,13 @@ public record Domain(List<Range> ranges, boolean hasNull) implements Serializabl
     return new Domain(ranges, included);
   }
 
+  /** Whether it has a least and a greatest value, or else no value but NULL. */
+  public boolean isBounded() {
+    return ranges.isEmpty()
+        || (ranges.get(0).low().value() != null
+            && ranges.get(ranges.size() - 1).high().value() != null);
+  }
+
   /** Whether the domains share a value. Fast when {@code other} has few ranges, as a zone does. */
   public boolean overlaps(Domain other) {
     if (hasNull && other.hasNull) {

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.lance.spark.core.predicate.Buckets;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.predicate.Domain;
@@ -28,9 +31,16 @@ public final class SlicePlanner {
   private final Map<ColumnPath, ColumnZones> zones = new LinkedHashMap<>();
 
   private final Condition condition;
+  private final TableZones table;
+
+  private final Map<Condition.In, Domain> complements = new IdentityHashMap<>();
+
+  /** The buckets that each leaf's values are in, by their count. */
+  private final Map<Condition.In, Map<Integer, Domain>> buckets = new IdentityHashMap<>();
 
   public SlicePlanner(Condition condition, TableZones table) {
     this.condition = condition;
+    this.table = table;
     condition.leaves().forEach(leaf -> zones.computeIfAbsent(leaf.column(), table::zones));
   }
 
@@ -57,21 +67,33 @@ public final class SlicePlanner {
 
   /** Whether the zones prove that every live row of the fragment passes. */
   public boolean allPass(FragmentInfo fragment) {
-    return allPass(condition, fragment);
+    return mustPass(FragmentSlices.whole(fragment)).equals(fragment.allRows());
   }
 
-  private boolean allPass(Condition part, FragmentInfo fragment) {
+  /** Returns those of the rows of which the zones prove that every live one passes. */
+  public RowRanges mustPass(FragmentSlices given) {
+    return mustPass(condition, given);
+  }
+
+  private RowRanges mustPass(Condition part, FragmentSlices given) {
     if (part instanceof Condition.And and) {
-      return and.terms().stream().allMatch(term -> allPass(term, fragment));
+      return and.terms().stream()
+          .map(term -> mustPass(term, given))
+          .reduce(given.rows(), RowRanges::intersect);
     }
     if (part instanceof Condition.Or or) {
-      return or.terms().stream().anyMatch(term -> allPass(term, fragment));
+      return new RowRanges(
+          or.terms().stream().flatMap(term -> mustPass(term, given).ranges().stream()).toList());
     }
     return part instanceof Condition.In in
-        && mayPass(
-                new Condition.In(in.column(), in.domain().complement()),
-                FragmentSlices.whole(fragment))
-            .isEmpty();
+        ? given
+            .rows()
+            .minus(
+                mayHold(
+                    in.column(),
+                    complements.computeIfAbsent(in, leaf -> leaf.domain().complement()),
+                    given))
+        : new RowRanges(List.of());
   }
 
   private RowRanges mayPass(Condition part, FragmentSlices given) {
@@ -87,12 +109,29 @@ public final class SlicePlanner {
           or.terms().stream().flatMap(term -> mayPass(term, given).ranges().stream()).toList());
     }
     if (part instanceof Condition.In in) {
-      return requireNonNull(zones.get(in.column()))
-          .of(given.fragment())
-          .map(known -> overlapping(known, in.domain(), given.rows()))
-          .orElse(given.rows());
+      return isInOtherBucket(in, given.fragment())
+          ? new RowRanges(List.of())
+          : mayHold(in.column(), in.domain(), given);
     }
     return given.rows();
+  }
+
+  private RowRanges mayHold(ColumnPath column, Domain wanted, FragmentSlices given) {
+    return requireNonNull(zones.get(column))
+        .of(given.fragment())
+        .map(known -> overlapping(known, wanted, given.rows()))
+        .orElse(given.rows());
+  }
+
+  private boolean isInOtherBucket(Condition.In in, FragmentInfo fragment) {
+    return table.labelOf(fragment).buckets().stream()
+        .filter(bucket -> ColumnPath.of(bucket.column()).equals(in.column()))
+        .anyMatch(
+            bucket ->
+                !buckets
+                    .computeIfAbsent(in, leaf -> new HashMap<>())
+                    .computeIfAbsent(bucket.count(), count -> Buckets.of(count, in.domain()))
+                    .overlaps(bucket.number()));
   }
 
   private static RowRanges overlapping(List<Zone> zones, Domain wanted, RowRanges allRows) {

@@ -18,6 +18,17 @@ public record ColumnZones(Map<Integer, List<Zone>> byFragment) {
     return Optional.ofNullable(byFragment.get(fragment.id()));
   }
 
+  /** Returns a domain that contains all of a fragment's values. */
+  public Domain valuesIn(FragmentInfo fragment) {
+    return of(fragment)
+        .map(
+            zones ->
+                zones.size() == 1
+                    ? zones.get(0).values()
+                    : Domain.union(zones.stream().map(Zone::values).toList()))
+        .orElse(Domain.EVERYTHING);
+  }
+
   public boolean covers(FragmentInfo fragment) {
     return byFragment.containsKey(fragment.id());
   }

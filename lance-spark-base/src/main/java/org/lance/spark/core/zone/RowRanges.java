@@ -48,6 +48,17 @@ public record RowRanges(List<RowRange> ranges) implements Serializable {
     return new RowRanges(shared);
   }
 
+  public RowRanges minus(RowRanges other) {
+    List<RowRange> gaps = new ArrayList<>();
+    long start = 0;
+    for (RowRange range : other.ranges) {
+      gaps.add(new RowRange(start, range.start()));
+      start = range.end();
+    }
+    gaps.add(new RowRange(start, Long.MAX_VALUE));
+    return intersect(new RowRanges(gaps));
+  }
+
   /**
    * Splits the rows, in order, into pieces of at most {@code maxRows} rows, which must be positive.
    */

@@ -9,4 +9,8 @@ public interface TableZones {
   List<FragmentInfo> fragments();
 
   ColumnZones zones(ColumnPath column);
+
+  default FragmentLabel labelOf(FragmentInfo fragment) {
+    return FragmentLabel.NONE;
+  }
 }

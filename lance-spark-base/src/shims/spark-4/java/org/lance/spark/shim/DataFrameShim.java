@@ -1,9 +1,12 @@
 package org.lance.spark.shim;
 
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.classic.ExpressionUtils;
 
 /** Makes a DataFrame of a logical plan. Spark 4 has moved that call to its classic package. */
 public final class DataFrameShim {
@@ -15,6 +18,10 @@ public final class DataFrameShim {
           "kNearestJoin needs a classic SparkSession, not Spark Connect.");
     }
     return org.apache.spark.sql.classic.Dataset.ofRows(classic, plan);
+  }
+
+  public static Column column(Expression value) {
+    return ExpressionUtils.column(value);
   }
 
   /** Returns the rows of a micro-batch as a DataFrame that can be written as a batch. */

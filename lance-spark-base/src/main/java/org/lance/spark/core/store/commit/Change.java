@@ -1,5 +1,6 @@
 package org.lance.spark.core.store.commit;
 
+import org.jspecify.annotations.Nullable;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
 
@@ -38,7 +39,7 @@ interface Change {
     return false;
   }
 
-  default void delete(RowDeletions rows) {
+  default void delete(RowDeletions rows, @Nullable TaskRunner runner) {
     throw new IllegalStateException("This kind of commit deletes no rows");
   }
 }

@@ -18,12 +18,13 @@ import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.zone.FragmentInfo;
 
 /**
  * Builds one new version of a table, and commits it at most once.
  *
  * <pre>{@code
- * Commit.changingRows(base).add(written).delete(deleted).validate(check).then(refresh).send();
+ * Commit.changingRows(base).add(written).delete(deleted, runner).validate(check).then(refresh).send();
  * }</pre>
  *
  * <p>Each attempt runs the validations, plans the change on the latest version and sends it once.
@@ -172,9 +173,15 @@ public final class Commit {
     return this;
   }
 
-  public Commit delete(RowDeletions rows) {
+  public Commit drop(List<FragmentInfo> fragments) {
+    change.delete(RowDeletions.of(fragments), null);
+    return this;
+  }
+
+  /** Deletes rows. If they are in many fragments, tasks write the deletion files. */
+  public Commit delete(RowDeletions rows, TaskRunner runner) {
     if (!rows.isEmpty()) {
-      change.delete(rows);
+      change.delete(rows, runner);
     }
     return this;
   }

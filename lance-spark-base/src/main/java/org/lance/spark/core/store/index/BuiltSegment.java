@@ -42,6 +42,10 @@ final class BuiltSegment implements Serializable {
         uuid, all.stream().map(FragmentInfo::id).toList(), fields, details, formatVersion);
   }
 
+  BuiltSegment copiedAs(UUID copy, List<Integer> covered) {
+    return new BuiltSegment(copy, covered, fields, details, formatVersion);
+  }
+
   Index describe(String name, long builtOn, Optional<Training> training) {
     return Index.builder()
         .uuid(uuid)

@@ -69,7 +69,19 @@ public final class IndexBuild {
         Training.of(Indexes.segmentsOf(table, request.name())));
   }
 
-  /** Extends a vector index with Lance's own call. */
+  /** Whether indexing these fragments is too much work for the driver. */
+  boolean needsTasks(List<FragmentInfo> fragments) {
+    return SegmentPlanner.rowsOf(fragments) > minRowsPerTask;
+  }
+
+  TableRef extendZonemap(IndexRequest request, Snapshot table, List<FragmentInfo> uncovered) {
+    return new ZonemapExtension(runner, table, request)
+        .run(
+            uncovered,
+            Math.min(runner.parallelism(), 1 + SegmentPlanner.rowsOf(uncovered) / minRowsPerTask));
+  }
+
+  /** Extends an index with Lance's own call, in a task. */
   TableRef extendWhole(Snapshot table, List<IndexSegment> index, WholeBuild.Work work) {
     return new WholeBuild(runner, table, index.get(0).name())
         .run("Extending", work, Training.of(index));

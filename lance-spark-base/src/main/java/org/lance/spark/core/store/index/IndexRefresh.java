@@ -128,7 +128,7 @@ public record IndexRefresh(IndexBuild builder) {
   private TableRef refresh(Snapshot table, List<IndexSegment> index) {
     IndexSegment first = index.get(0);
     if (first.isZonemap()) {
-      return ZonemapRefresh.run(table.location(), first.columns());
+      return ZonemapRefresh.run(table.location(), first.columns(), builder);
     }
     requireKnownFormat(table, index);
     Set<Integer> covered =
@@ -153,6 +153,8 @@ public record IndexRefresh(IndexBuild builder) {
     FileChecks.requireReadable(table, fragment -> !covered.contains(fragment));
     String name = first.name();
     return first.isVector()
+            || builder.needsTasks(
+                table.fragments().stream().filter(each -> !covered.contains(each.id())).toList())
         ? builder.extendWhole(table, index, base -> extendInLance(base, name))
         : extendInLance(table, name);
   }
@@ -230,7 +232,7 @@ public record IndexRefresh(IndexBuild builder) {
   }
 
   private static void requireKnownFormat(Snapshot table, List<IndexSegment> index) {
-    if (index.stream().anyMatch(segment -> ForeignIndexes.isForeign(table, segment))) {
+    if (index.stream().anyMatch(segment -> Indexes.isForeign(table, segment))) {
       throw notHere(table, index.get(0), "a newer Lance has built it");
     }
   }

@@ -16,14 +16,20 @@ import org.lance.index.IndexCriteria;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.NewerFeatures;
+import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Manifest;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
 
-/** Lists and drops the indexes that a table has. */
+/** Lists, judges and drops the indexes that a table has. */
 public final class Indexes {
+  /**
+   * With stable row ids, a compaction makes these claim new fragments that they do not describe.
+   */
+  private static final Set<String> BY_ADDRESS = Set.of("bloomfilter", "rtree");
+
   /** An index, and the live fragments that it does and does not cover. */
   public record Coverage(
       String name,
@@ -80,6 +86,22 @@ public final class Indexes {
 
   public static List<FragmentInfo> liveAmong(Snapshot table, Set<Integer> ids) {
     return table.fragments().stream().filter(fragment -> ids.contains(fragment.id())).toList();
+  }
+
+  /** Whether lance-core lists a segment, but would misread or damage it. */
+  public static boolean isForeign(Snapshot table, IndexSegment segment) {
+    return !segment.format().isKnown() || ListFileSummary.of(table, segment).hasNewerCodes();
+  }
+
+  /** Lists the segments whose fragments a compaction must leave as they are. */
+  public static List<IndexSegment> blockingCompaction(Snapshot table) {
+    return table.indexSegments().stream()
+        .filter(segment -> !segment.columns().isEmpty())
+        .filter(
+            segment ->
+                (table.hasStableRowIds() && BY_ADDRESS.contains(segment.format().kind()))
+                    || isForeign(table, segment))
+        .toList();
   }
 
   private static boolean covers(

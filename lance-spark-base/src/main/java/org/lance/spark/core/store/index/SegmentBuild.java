@@ -113,7 +113,7 @@ final class SegmentBuild {
     }
   }
 
-  private List<BuiltSegment> runTasks(String verb, List<List<FragmentInfo>> groups) {
+  List<BuiltSegment> runTasks(String verb, List<List<FragmentInfo>> groups) {
     if (groups.isEmpty()) {
       return List.of();
     }

@@ -15,8 +15,8 @@ import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
 
 /**
- * Runs, in one task, one of the calls with which Lance indexes a table's vectors and commits. Such
- * a call cannot be divided, and does no harm if Spark runs it twice.
+ * Runs, in one task, one of the calls with which Lance indexes a table and commits. Such a call
+ * cannot be divided, and does no harm if Spark runs it twice.
  */
 record WholeBuild(TaskRunner runner, Snapshot table, String name) {
   interface Work extends Serializable {

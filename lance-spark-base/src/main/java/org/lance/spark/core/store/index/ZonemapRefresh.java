@@ -17,9 +17,9 @@ import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.LanceCommit;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
 
 /** Brings the zonemaps of some columns up to date, so that they cover every fragment. */
@@ -32,7 +32,7 @@ public final class ZonemapRefresh {
   }
 
   /** Extends, creates or rebuilds the zonemaps, and returns the last version committed. */
-  public static TableRef run(TableLocation table, List<ColumnPath> columns) {
+  public static TableRef run(TableLocation table, List<ColumnPath> columns, IndexBuild builder) {
     List<IndexRequest> rebuilds = new ArrayList<>();
     TableRef refreshed =
         Commit.inLance(
@@ -40,22 +40,32 @@ public final class ZonemapRefresh {
                 latest -> {
                   Map<Boolean, List<ColumnPath>> behind =
                       columns.stream()
-                          .filter(column -> !isCurrent(latest, column))
-                          .collect(Collectors.partitioningBy(column -> canExtend(latest, column)));
+                          .filter(column -> !uncovered(latest, column).isEmpty())
+                          .collect(
+                              Collectors.partitioningBy(
+                                  column ->
+                                      !builder.needsTasks(uncovered(latest, column))
+                                          && canExtend(latest, column)));
                   rebuilds.clear();
                   rebuilds.addAll(requestsFor(latest, behind.getOrDefault(false, List.of())));
                   return extend(latest, behind.getOrDefault(true, List.of()));
                 })
             .send();
     for (IndexRequest zonemap : rebuilds) {
-      refreshed = Commit.inLance(table, latest -> rebuild(latest, zonemap)).send();
+      refreshed = Commit.inLance(table, latest -> rebuild(latest, zonemap, builder)).send();
     }
     return refreshed;
   }
 
-  /** Builds a zonemap, unless a writer that came first has just done so. */
-  private static TableRef rebuild(Snapshot table, IndexRequest zonemap) {
-    return isCurrent(table, zonemap.column()) ? table.ref() : zonemap.buildAndCommit(table, null);
+  /** Builds or extends a zonemap, unless a writer that came first has just done so. */
+  private static TableRef rebuild(Snapshot table, IndexRequest zonemap, IndexBuild builder) {
+    List<FragmentInfo> uncovered = uncovered(table, zonemap.column());
+    if (uncovered.isEmpty()) {
+      return table.ref();
+    }
+    return builder.needsTasks(table.fragments()) || zonemapsOn(table, zonemap.column()).size() > 1
+        ? builder.extendZonemap(zonemap, table, uncovered)
+        : zonemap.buildAndCommit(table, null);
   }
 
   /**
@@ -120,9 +130,9 @@ public final class ZonemapRefresh {
     return requests;
   }
 
-  private static boolean isCurrent(Snapshot table, ColumnPath column) {
+  private static List<FragmentInfo> uncovered(Snapshot table, ColumnPath column) {
     SnapshotZones zones = new SnapshotZones(table);
-    return table.fragments().stream().allMatch(fragment -> zones.covers(column, fragment));
+    return table.fragments().stream().filter(fragment -> !zones.covers(column, fragment)).toList();
   }
 
   private static List<IndexSegment> zonemapsOn(Snapshot table, ColumnPath column) {

@@ -1,14 +1,19 @@
 package org.lance.spark.core.store.maintenance;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -18,15 +23,15 @@ import org.lance.compaction.CompactionMetrics;
 import org.lance.compaction.CompactionOptions;
 import org.lance.compaction.RewriteResult;
 import org.lance.spark.core.partition.CompactionPlanner;
+import org.lance.spark.core.partition.PartitionKey;
 import org.lance.spark.core.partition.PartitionPlanner;
-import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.core.partition.SortedRuns;
+import org.lance.spark.core.partition.TableLayout;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.FileChecks;
 import org.lance.spark.core.store.commit.LanceCommit;
-import org.lance.spark.core.store.commit.RowDeletions;
 import org.lance.spark.core.store.commit.TaskRunner;
 import org.lance.spark.core.store.commit.WrittenFragments;
-import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.scan.RowSizes;
@@ -36,11 +41,11 @@ import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
 import org.lance.spark.core.store.write.RowVersions;
 import org.lance.spark.core.store.write.WriteSpec;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,7 +75,7 @@ public final class Compactor {
 
   private static final Logger LOG = LoggerFactory.getLogger(Compactor.class);
 
-  private final PartitionSpec spec;
+  private final TableLayout layout;
   private final WriteSpec.FileLimits limits;
   private final CompactionPlanner planner;
   private final int maxBatchRows;
@@ -80,9 +85,9 @@ public final class Compactor {
    * Creates a compactor. A fragment whose fraction of deleted rows exceeds {@code maxDeletedShare}
    * is rewritten whatever its size.
    */
-  public Compactor(PartitionSpec spec, WriteSpec.FileLimits limits, double maxDeletedShare) {
+  public Compactor(TableLayout layout, WriteSpec.FileLimits limits, double maxDeletedShare) {
     this(
-        spec,
+        layout,
         limits,
         new CompactionPlanner(limits.rowsPerFile(), maxDeletedShare),
         Integer.MAX_VALUE,
@@ -90,12 +95,12 @@ public final class Compactor {
   }
 
   private Compactor(
-      PartitionSpec spec,
+      TableLayout layout,
       WriteSpec.FileLimits limits,
       CompactionPlanner planner,
       int maxBatchRows,
       long maxSourceFragments) {
-    this.spec = spec;
+    this.layout = layout;
     this.limits = limits;
     this.planner = planner;
     this.maxBatchRows = maxBatchRows;
@@ -104,7 +109,14 @@ public final class Compactor {
 
   /** Limits the rows that Lance merges at a time, and the fragments that one step replaces. */
   public Compactor bounded(int batchRows, long sourceFragments) {
-    return new Compactor(spec, limits, planner, batchRows, sourceFragments);
+    return new Compactor(layout, limits, planner, batchRows, sourceFragments);
+  }
+
+  /**
+   * Returns the compactor for the next step, which may replace only the fragments that are left.
+   */
+  public Compactor after(Counts done) {
+    return bounded(maxBatchRows, maxSourceFragments - done.fragmentsRemoved);
   }
 
   public WriteSpec.FileLimits limits() {
@@ -112,18 +124,22 @@ public final class Compactor {
   }
 
   /**
-   * Returns the fragments that the engine must rewrite itself: those without a single provable
-   * partition key, and those that need merging which Lance cannot compact.
+   * Returns the fragments that the engine must rewrite itself: those that are not proved to have
+   * the table's layout, and those that need merging which Lance cannot compact.
+   *
+   * @param sorts whether to add the partitions whose fragments are not in one order
    */
-  public List<FragmentInfo> fragmentsToRewrite(Snapshot table) {
+  public List<FragmentInfo> fragmentsToRewrite(Snapshot table, boolean sorts) {
     WriteSpec.requireWritable(table.location(), table.definition());
-    PartitionPlanner keys = new PartitionPlanner(spec, new SnapshotZones(table));
-    Map<Boolean, List<FragmentInfo>> mixed =
-        movableFragments(table)
-            .collect(Collectors.partitioningBy(fragment -> keys.keyOf(fragment).isEmpty()));
-    List<FragmentInfo> chosen = new ArrayList<>(mixed.getOrDefault(true, List.of()));
-    List<List<FragmentInfo>> groups =
-        planner.groups(mixed.getOrDefault(false, List.of()), keys::keyOf);
+    PartitionPlanner keys = keysOf(table);
+    Map<Boolean, List<FragmentInfo>> laidOut =
+        movableFragments(table).collect(Collectors.partitioningBy(hasLayout(table)));
+    Set<FragmentInfo> chosen = new LinkedHashSet<>(laidOut.getOrDefault(false, List.of()));
+    List<FragmentInfo> sound = laidOut.getOrDefault(true, List.of());
+    if (layout.needsLabels()) {
+      chosen.addAll(companions(table, sound, List.copyOf(chosen), sorts));
+    }
+    List<List<FragmentInfo>> groups = planner.groups(sound, keys::keyOf);
     if (!lanceCanMerge(table)) {
       groups.forEach(chosen::addAll);
     } else if (!groups.isEmpty()) {
@@ -133,6 +149,45 @@ public final class Compactor {
           .forEach(chosen::addAll);
     }
     return chosen.stream().limit(maxSourceFragments).toList();
+  }
+
+  /**
+   * Returns the sound fragments to rewrite along with those to repair, so that each partition ends
+   * up in few fragments, or with {@code sorts} in one order.
+   */
+  private List<FragmentInfo> companions(
+      Snapshot table, List<FragmentInfo> sound, List<FragmentInfo> repaired, boolean sorts) {
+    PartitionPlanner keys = keysOf(table);
+    SortedRuns runs = new SortedRuns(layout.order(), new SnapshotZones(table));
+    Set<Optional<PartitionKey>> gettingRows = repaired.stream().map(keys::keyOf).collect(toSet());
+    List<FragmentInfo> companions = new ArrayList<>();
+    sound.stream()
+        .collect(groupingBy(keys::keyOf, LinkedHashMap::new, Collectors.toList()))
+        .forEach(
+            (key, partition) -> {
+              boolean getsRows =
+                  gettingRows.contains(key) || gettingRows.contains(Optional.empty());
+              if (sorts && (getsRows || runs.of(partition).size() > 1)) {
+                companions.addAll(partition);
+              } else if (getsRows) {
+                partition.stream()
+                    .filter(each -> each.liveRows() < limits.rowsPerFile())
+                    .forEach(companions::add);
+              }
+            });
+    return companions;
+  }
+
+  private Predicate<FragmentInfo> hasLayout(Snapshot table) {
+    PartitionPlanner keys = keysOf(table);
+    SortedRuns runs = new SortedRuns(layout.order(), new SnapshotZones(table));
+    return fragment ->
+        keys.keyOf(fragment).isPresent()
+            && runs.provedFor(List.of(fragment)).equals(layout.order());
+  }
+
+  private PartitionPlanner keysOf(Snapshot table) {
+    return new PartitionPlanner(layout.spec(), new SnapshotZones(table));
   }
 
   /**
@@ -156,10 +211,7 @@ public final class Compactor {
 
   public static void warnOfBlockingIndexes(Snapshot table) {
     List<String> names =
-        ForeignIndexes.blockingCompaction(table).stream()
-            .map(IndexSegment::name)
-            .distinct()
-            .toList();
+        Indexes.blockingCompaction(table).stream().map(IndexSegment::name).distinct().toList();
     if (!names.isEmpty()) {
       LOG.warn(
           "OPTIMIZE leaves the fragments of {} that the indexes {} cover, since moving their"
@@ -175,10 +227,9 @@ public final class Compactor {
    * the old ones ended.
    */
   public boolean improves(Snapshot table, List<FragmentInfo> old, WrittenFragments written) {
-    PartitionPlanner keys = new PartitionPlanner(spec, new SnapshotZones(table));
     return written.metadata().size() < old.size()
         || old.stream()
-            .anyMatch(fragment -> fragment.deletedRows() > 0 || keys.keyOf(fragment).isEmpty());
+            .anyMatch(hasLayout(table).negate().or(fragment -> fragment.deletedRows() > 0));
   }
 
   /** Commits the fragments that the engine has written in place of the old ones. */
@@ -186,7 +237,7 @@ public final class Compactor {
     Map<Integer, FragmentMetadata> stored = table.fragmentMetadata();
     return new Result(
         Commit.changingRows(table.ref())
-            .delete(RowDeletions.of(old))
+            .drop(old)
             .add(written)
             .withNoDataChange()
             .then(committed -> RowVersions.correct(committed, written.metadata()))
@@ -272,13 +323,14 @@ public final class Compactor {
   }
 
   /**
-   * Whether Lance's compaction is safe for this table. It fails on blob columns or silently empties
-   * them, and it would bypass {@link NullStructGuard}. Unless row ids are stable, it remaps
-   * indexes.
+   * Whether Lance's compaction is safe for this table. It loses labels, fails on blob columns or
+   * silently empties them, and it would bypass {@link NullStructGuard}. Unless row ids are stable,
+   * it remaps indexes.
    */
-  private static boolean lanceCanMerge(Snapshot table) {
+  private boolean lanceCanMerge(Snapshot table) {
     List<Field> columns = table.schema().getFields();
-    return !Columns.hasBlob(columns)
+    return !layout.needsLabels()
+        && !Columns.hasBlob(columns)
         && columns.stream().noneMatch(NullStructGuard::isAtRisk)
         && (table.hasStableRowIds()
             || Indexes.namesOf(table, Compactor::isHarmedByRemap).isEmpty());
@@ -304,7 +356,7 @@ public final class Compactor {
    * covered by the same indexes or segments, whichever {@code identity} gives.
    */
   private List<List<FragmentInfo>> groups(Snapshot table, Function<IndexSegment, ?> identity) {
-    PartitionPlanner keys = new PartitionPlanner(spec, new SnapshotZones(table));
+    PartitionPlanner keys = keysOf(table);
     Set<Integer> withSeams = RowSizes.fragmentsWithSeams(table);
     return planner.groups(
         movableFragments(table)
@@ -321,7 +373,7 @@ public final class Compactor {
   }
 
   private static Stream<FragmentInfo> movableFragments(Snapshot table) {
-    List<IndexSegment> blocking = ForeignIndexes.blockingCompaction(table);
+    List<IndexSegment> blocking = Indexes.blockingCompaction(table);
     return table.fragments().stream()
         .filter(
             fragment ->

@@ -135,7 +135,6 @@ public record Vacuum(
         table.fragments().stream()
             .filter(fragment -> fragment.liveRows() < fragment.physicalRows())
             .map(FragmentSlices::whole)
-            .toList(),
-        () -> {});
+            .toList());
   }
 }

@@ -14,7 +14,7 @@ import org.lance.spark.core.zone.FragmentInfo;
 import org.lance.spark.core.zone.RowRanges;
 
 /** The physical offsets and the ids of a fragment's live rows. Finding them reads no column. */
-final class LiveRows {
+public final class LiveRows {
   private final int[] offsets;
   private final long[] ids;
 
@@ -23,7 +23,7 @@ final class LiveRows {
     this.ids = ids;
   }
 
-  static LiveRows of(Snapshot snapshot, FragmentInfo fragment) {
+  public static LiveRows of(Snapshot snapshot, FragmentInfo fragment) {
     return matching(snapshot, FragmentSlices.whole(fragment), RowFilter.NONE);
   }
 
@@ -51,16 +51,24 @@ final class LiveRows {
     return fragment.deletedRows() == 0 ? offset -> offset : of(snapshot, fragment)::countBefore;
   }
 
+  int count() {
+    return offsets.length;
+  }
+
+  long idOf(int liveRow) {
+    return ids[liveRow];
+  }
+
   long offsetOf(long liveRow) {
     return offsets[Math.toIntExact(liveRow)];
   }
 
-  int countBefore(long offset) {
+  public int countBefore(long offset) {
     int found = Arrays.binarySearch(offsets, Math.toIntExact(offset));
     return found >= 0 ? found : -found - 1;
   }
 
-  long[] idsWithin(RowRanges rows) {
+  public long[] idsWithin(RowRanges rows) {
     return rows.ranges().stream()
         .flatMapToLong(
             range -> Arrays.stream(ids, countBefore(range.start()), countBefore(range.end())))

@@ -14,7 +14,7 @@ import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
 
 /** One scan, run by Lance's native scanner. A batch is valid until the next {@link #next}. */
-public final class NativeScan implements AutoCloseable {
+public final class NativeScan implements SliceReader.Batches {
   private final Snapshot snapshot;
   private final TableLocation table;
   private final LanceScanner scanner;
@@ -33,6 +33,7 @@ public final class NativeScan implements AutoCloseable {
     }
   }
 
+  @Override
   public boolean next() {
     closeBatch();
     if (!Failures.attempt("read", table, reader::loadNextBatch)) {
@@ -42,6 +43,7 @@ public final class NativeScan implements AutoCloseable {
     return true;
   }
 
+  @Override
   public VectorSchemaRoot batch() {
     return requireNonNull(decoded).batch();
   }

@@ -17,7 +17,7 @@ import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.table.IndexSegment;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
+import org.lance.spark.core.store.zone.SnapshotZones;
 
 /**
  * A condition in Lance's SQL, ready for a scan.

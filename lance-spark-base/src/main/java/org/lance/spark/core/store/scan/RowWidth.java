@@ -7,12 +7,14 @@ import java.util.Collection;
 import java.util.Date;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.types.Decimal;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.NullStructGuard;
 import org.lance.spark.core.store.table.MetadataCache;
@@ -27,6 +29,9 @@ public final class RowWidth {
 
   private static final long MIN_VARIABLE_BYTES = 20;
   private static final int SAMPLED_ROWS = 8;
+
+  /** Each sample is a call to Lance, which is slow on a wide table. */
+  private static final int MAX_SAMPLED_COLUMNS = 16;
 
   private record SampleKey(SnapshotId snapshot, String column)
       implements MetadataCache.VersionKey<Long> {
@@ -50,11 +55,12 @@ public final class RowWidth {
     long width =
         Long.BYTES
             * Stream.of(Columns.ROW_ID, Columns.ROW_ADDRESS).filter(columns::contains).count();
+    Set<String> named = Set.copyOf(columns);
     int variableColumns = 0;
     List<Field> variableWanted = new ArrayList<>();
     for (Field field : snapshot.schema().getFields()) {
       OptionalLong fixed = fixedWidth(field);
-      boolean wanted = columns.contains(field.getName());
+      boolean wanted = named.contains(field.getName());
       variableBytes -= fixed.orElse(0);
       width += wanted ? fixed.orElse(0) : 0;
       variableColumns += fixed.isEmpty() ? 1 : 0;
@@ -65,11 +71,13 @@ public final class RowWidth {
     long share = Math.max(MIN_VARIABLE_BYTES, variableBytes / Math.max(1, variableColumns));
     for (Field field : variableWanted) {
       width +=
-          Math.max(
-              share,
-              snapshot.cached(
-                  new SampleKey(snapshot.id(), field.getName()),
-                  () -> sampledWidth(snapshot, field)));
+          variableWanted.size() > MAX_SAMPLED_COLUMNS
+              ? share
+              : Math.max(
+                  share,
+                  snapshot.cached(
+                      new SampleKey(snapshot.id(), field.getName()),
+                      () -> sampledWidth(snapshot, field)));
     }
     return Math.max(1, width);
   }

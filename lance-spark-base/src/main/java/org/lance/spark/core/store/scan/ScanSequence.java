@@ -10,6 +10,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.slice.FragmentSlices;
@@ -24,7 +26,7 @@ import org.lance.spark.core.zone.RowRanges;
  * different widths get scans of their own. So do the rows on either side of a {@linkplain PageSeams
  * seam}.
  */
-final class ScanSequence implements Iterator<ScanOptions.Builder> {
+final class ScanSequence implements Iterator<Supplier<SliceReader.Batches>> {
   /** Batches of this many rows are about as fast as any. */
   private static final int FAST_BATCH_ROWS = 512;
 
@@ -72,8 +74,9 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
   private final Map<Integer, RowSizes> sizes;
 
   private final boolean projectionVaries;
+  private final boolean readsFiles;
 
-  private Iterator<ScanOptions.Builder> planned = Collections.emptyIterator();
+  private Iterator<Supplier<SliceReader.Batches>> planned = Collections.emptyIterator();
 
   ScanSequence(Snapshot snapshot, ScanSpec spec, List<FragmentSlices> slices) {
     this.snapshot = snapshot;
@@ -84,13 +87,15 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
             snapshot,
             slices.stream().map(each -> each.fragment().id()).toList(),
             Stream.concat(spec.columns().stream(), spec.filter().columns().stream()).toList());
+    this.readsFiles = FileScan.suits(snapshot, spec);
     this.projectionVaries = RowSizes.canVary(snapshot, spec.columns());
   }
 
   /** Returns the scans of the rows that have the given ids, which lie in the given fragments. */
-  static Iterator<ScanOptions.Builder> ofIds(
+  static Iterator<Supplier<SliceReader.Batches>> ofIds(
       Snapshot snapshot, ScanSpec spec, long[] ids, List<Integer> fragments) {
     return inFragments(
+        snapshot,
         fragments,
         byId(snapshot, spec, FetchPlan.parts(snapshot, ids, spec.columns(), PART_BYTES)));
   }
@@ -104,23 +109,30 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
   }
 
   @Override
-  public ScanOptions.Builder next() {
+  public Supplier<SliceReader.Batches> next() {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
     return planned.next();
   }
 
-  private Iterator<ScanOptions.Builder> planNext() {
+  private Iterator<Supplier<SliceReader.Batches>> planNext() {
     FragmentSlices slices = unread.removeFirst();
     List<Integer> ids = new ArrayList<>(List.of(slices.fragment().id()));
     Bound bound = boundOf(slices);
     boolean hasSeams = sizesOf(slices).hasSeams();
+    if (readsFiles && !hasSeams) {
+      Optional<SliceReader.Batches> direct =
+          FileScan.open(snapshot, spec.withBatchRows(batchRows(bound)), slices);
+      if (direct.isPresent()) {
+        return List.<Supplier<SliceReader.Batches>>of(direct::get).iterator();
+      }
+    }
     if (projectionVaries && (hasSeams || !isFast(bound))) {
-      return inFragments(ids, uneven(slices));
+      return inFragments(snapshot, ids, uneven(slices));
     }
     if (hasSeams) {
-      return inFragments(ids, filteredBySection(slices, batchRows(bound)));
+      return inFragments(snapshot, ids, filteredBySection(slices, batchRows(bound)));
     }
     while (slices.isWhole() && !unread.isEmpty() && unread.getFirst().isWhole()) {
       Bound together = bound.plus(boundOf(unread.getFirst()));
@@ -130,7 +142,7 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
       bound = together;
       ids.add(unread.removeFirst().fragment().id());
     }
-    return inFragments(ids, scans(slices, batchRows(bound)));
+    return inFragments(snapshot, ids, scans(slices, batchRows(bound)));
   }
 
   /**
@@ -228,10 +240,11 @@ final class ScanSequence implements Iterator<ScanOptions.Builder> {
         slices.fragment(), slices.rows().intersect(new RowRanges(List.of(rows))));
   }
 
-  private static Iterator<ScanOptions.Builder> inFragments(
-      List<Integer> ids, Stream<ScanOptions.Builder> scans) {
+  private static Iterator<Supplier<SliceReader.Batches>> inFragments(
+      Snapshot snapshot, List<Integer> ids, Stream<ScanOptions.Builder> scans) {
     return scans
         .map(scan -> ids.contains(FragmentInfo.WHOLE_TABLE) ? scan : scan.fragmentIds(ids))
+        .<Supplier<SliceReader.Batches>>map(scan -> () -> new NativeScan(snapshot, scan.build()))
         .iterator();
   }
 }

@@ -6,6 +6,7 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.lance.ipc.ScanOptions;
+import org.lance.spark.core.slice.CountPlan;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.table.Snapshot;
@@ -23,8 +24,6 @@ enum SliceAccess {
    * zonemap, where it may be used, skips the zones that the filter rules out.
    */
   ADDRESS_RANGES {
-    private static final int RANGES_PER_SCAN = 64;
-
     @Override
     Stream<ScanOptions.Builder> scans(Snapshot snapshot, ScanSpec spec, FragmentSlices slices) {
       List<RowRange> ranges = slices.rows().ranges();
@@ -32,7 +31,7 @@ enum SliceAccess {
       // consecutive slices of the fragment, and the rows between them were pruned by the filter, or
       // by the keys of a join above the scan.
       List<RowRange> bounds =
-          ranges.size() <= RANGES_PER_SCAN
+          ranges.size() <= CountPlan.MAX_SLICES
               ? ranges
               : List.of(new RowRange(ranges.get(0).start(), ranges.get(ranges.size() - 1).end()));
       RowFilter inBounds =
@@ -75,7 +74,7 @@ enum SliceAccess {
   /** Listing this many row ids in filters takes a few tenths of a second. */
   private static final long CHEAP_IDS = 1 << 17;
 
-  private static final int IDS_PER_SCAN = 1 << 15;
+  static final int IDS_PER_SCAN = 1 << 15;
   private static final int LANCE_BATCH_ROWS = 8192;
 
   abstract Stream<ScanOptions.Builder> scans(

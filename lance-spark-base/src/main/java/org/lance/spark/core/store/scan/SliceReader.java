@@ -3,14 +3,18 @@ package org.lance.spark.core.store.scan;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
+import java.util.function.Supplier;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.util.TransferPair;
 import org.jspecify.annotations.Nullable;
-import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SplitPlanner;
@@ -24,19 +28,29 @@ import org.lance.spark.core.zone.FragmentInfo;
  * rows. See {@link SliceAccess}.
  */
 public final class SliceReader implements AutoCloseable {
+  /** One scan's batches, each of which is valid until the next. */
+  interface Batches extends AutoCloseable {
+    boolean next();
+
+    VectorSchemaRoot batch();
+
+    @Override
+    void close();
+  }
+
   private final Snapshot snapshot;
-  private final Iterator<ScanOptions.Builder> scans;
+  private final Iterator<Supplier<Batches>> scans;
   private final PrunedStructs structs;
   private final List<ColumnPath> structsAtRisk;
 
-  private @Nullable NativeScan current;
+  private @Nullable Batches current;
   private @Nullable VectorSchemaRoot batch;
 
   public SliceReader(Snapshot snapshot, ScanSpec spec, List<FragmentSlices> slices) {
     this(snapshot, spec, new ScanSequence(snapshot, spec, slices));
   }
 
-  private SliceReader(Snapshot snapshot, ScanSpec spec, Iterator<ScanOptions.Builder> scans) {
+  private SliceReader(Snapshot snapshot, ScanSpec spec, Iterator<Supplier<Batches>> scans) {
     this.snapshot = snapshot;
     this.scans = scans;
     this.structs = new PrunedStructs(snapshot, spec.nestedFields());
@@ -46,6 +60,12 @@ public final class SliceReader implements AutoCloseable {
   /** Reads the rows that have the given distinct ids, which lie in the slices, with no filter. */
   public static SliceReader ofIds(
       Snapshot snapshot, ScanSpec spec, long[] ids, List<FragmentSlices> slices) {
+    if (ids.length <= SliceAccess.IDS_PER_SCAN && FileScan.suits(snapshot, spec)) {
+      Set<FragmentSlices> whole = new LinkedHashSet<>();
+      slices.forEach(some -> whole.add(FragmentSlices.whole(some.fragment())));
+      return new SliceReader(
+          snapshot, spec.withFilter(RowFilter.ofIds(Arrays.stream(ids))), List.copyOf(whole));
+    }
     List<Integer> fragments = slices.stream().map(each -> each.fragment().id()).distinct().toList();
     return new SliceReader(snapshot, spec, ScanSequence.ofIds(snapshot, spec, ids, fragments));
   }
@@ -71,13 +91,23 @@ public final class SliceReader implements AutoCloseable {
     return LiveRows.of(snapshot, fragment).offsetOf(liveRow);
   }
 
+  /** Counts the live rows of some slices by their addresses, which reads no column. */
+  public static long countLive(Snapshot snapshot, FragmentSlices slices) {
+    if (slices.isWhole()) {
+      return slices.fragment().liveRows();
+    }
+    LongUnaryOperator before = LiveRows.counter(snapshot, slices.fragment());
+    return slices.rows().ranges().stream()
+        .mapToLong(range -> before.applyAsLong(range.end()) - before.applyAsLong(range.start()))
+        .sum();
+  }
+
   /** Counts rows with the same scans that would read them, so a count and a read always agree. */
-  public static long count(
-      Snapshot snapshot, RowFilter filter, List<FragmentSlices> slices, Runnable checkCancelled) {
+  public static long count(Snapshot snapshot, RowFilter filter, List<FragmentSlices> slices) {
     long rows = 0;
     try (SliceReader reader = new SliceReader(snapshot, ScanSpec.ofIds(filter), slices)) {
       while (reader.next()) {
-        checkCancelled.run();
+
         rows += reader.batch().getRowCount();
       }
     }
@@ -112,12 +142,13 @@ public final class SliceReader implements AutoCloseable {
   }
 
   private boolean nextNative() {
+    snapshot.checkCancelled();
     while (current == null || !current.next()) {
       close();
       if (!scans.hasNext()) {
         return false;
       }
-      current = new NativeScan(snapshot, scans.next().build());
+      current = scans.next().get();
     }
     return true;
   }
@@ -140,7 +171,7 @@ public final class SliceReader implements AutoCloseable {
 
   @Override
   public void close() {
-    NativeScan ended = current;
+    Batches ended = current;
     current = null;
     try (ended) {
       structs.close();

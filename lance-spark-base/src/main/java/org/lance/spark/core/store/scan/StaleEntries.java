@@ -64,8 +64,7 @@ public final class StaleEntries {
     return SliceReader.count(
             table,
             new RowFilter(older, false),
-            uncovered.stream().map(FragmentSlices::whole).toList(),
-            () -> {})
+            uncovered.stream().map(FragmentSlices::whole).toList())
         > 0;
   }
 

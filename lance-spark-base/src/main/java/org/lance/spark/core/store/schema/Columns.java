@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
@@ -32,7 +33,7 @@ public final class Columns {
     List<Field> candidates = schema.getFields();
     Optional<Field> found = Optional.empty();
     for (String name : path.names()) {
-      found = candidates.stream().filter(field -> field.getName().equals(name)).findFirst();
+      found = named(name, candidates);
       candidates =
           found
               .filter(field -> field.getType() instanceof ArrowType.Struct)
@@ -40,6 +41,17 @@ public final class Columns {
               .orElse(List.of());
     }
     return found;
+  }
+
+  /** A loop, since a table of thousands of columns calls this for each of them. */
+  private static Optional<Field> named(String name, List<Field> fields) {
+    int hash = name.hashCode();
+    for (Field field : fields) {
+      if (field.getName().hashCode() == hash && field.getName().equals(name)) {
+        return Optional.of(field);
+      }
+    }
+    return Optional.empty();
   }
 
   /** Whether two fields have the same name, type and nullability, at every level of nesting. */
@@ -100,6 +112,18 @@ public final class Columns {
         field.getName(),
         new FieldType(field.isNullable(), field.getType(), null, metadata),
         field.getChildren());
+  }
+
+  /** Whether a field's children share one column of a data file. */
+  public static boolean isMerged(Field field) {
+    return isBlob(field)
+        || Stream.of("packed", "lance-encoding:packed")
+            .anyMatch(key -> "true".equalsIgnoreCase(field.getMetadata().get(key)));
+  }
+
+  /** Whether any field is merged. Lance's file reader then miscounts the columns. */
+  public static boolean hasMerged(List<Field> fields) {
+    return fields.stream().anyMatch(field -> isMerged(field) || hasMerged(field.getChildren()));
   }
 
   public static boolean hasBlob(List<Field> fields) {

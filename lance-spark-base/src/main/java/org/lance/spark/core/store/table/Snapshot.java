@@ -38,6 +38,8 @@ public final class Snapshot implements AutoCloseable {
   private volatile Dataset dataset;
   private Map<String, String> openedWith;
   private @Nullable Dataset writer;
+  private volatile @Nullable List<FragmentMetadata> listed;
+  private Runnable cancellation = () -> {};
   private long bytesRead;
   private boolean datasetAdvanced;
 
@@ -231,6 +233,15 @@ public final class Snapshot implements AutoCloseable {
     bytesRead += bytes;
   }
 
+  /** Sets a check that runs before each call and each batch, and throws to stop the work. */
+  public void cancelWith(Runnable check) {
+    cancellation = check;
+  }
+
+  public void checkCancelled() {
+    cancellation.run();
+  }
+
   /**
    * Calls Lance on this version, and turns its failures into a {@link StoreException}.
    *
@@ -240,6 +251,7 @@ public final class Snapshot implements AutoCloseable {
     if (datasetAdvanced) {
       throw new IllegalStateException("A snapshot can only be closed after commitInLance");
     }
+    checkCancelled();
     return Failures.attempt(action, location(), () -> call.apply(withCurrentCredentials()));
   }
 
@@ -329,7 +341,13 @@ public final class Snapshot implements AutoCloseable {
               + location()
               + " is too old to list its fragments. Copy it with CREATE TABLE ... AS SELECT.");
     }
-    return call("list the fragments of", Dataset::getFragments).stream().map(Fragment::metadata);
+    if (listed == null) {
+      listed =
+          call("list the fragments of", Dataset::getFragments).stream()
+              .map(Fragment::metadata)
+              .toList();
+    }
+    return listed.stream();
   }
 
   public static FragmentInfo describe(FragmentMetadata fragment) {

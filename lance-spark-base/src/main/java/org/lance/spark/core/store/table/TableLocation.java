@@ -16,9 +16,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.arrow.memory.BufferAllocator;
 import org.jspecify.annotations.Nullable;
 import org.lance.ReadOptions;
 import org.lance.file.LanceFileReader;
+import org.lance.file.LanceFileWriter;
 
 /**
  * Where a table is, and how to open it. The options may hold secrets, so they are never printed.
@@ -161,6 +163,13 @@ public record TableLocation(String uri, Map<String, String> fixedOptions, @Nulla
     // An empty file would abort the JVM. Lance reports a missing one.
     StoreFile.find(this, path).ifPresent(StoreFile::requireNotEmpty);
     return LanceFileReader.open(uri + "/" + path, options(), LanceRuntime.allocator());
+  }
+
+  /** Starts a data or index file, by its path relative to the table. */
+  public LanceFileWriter createFile(String path, String format) throws IOException {
+    BufferAllocator allocator = LanceRuntime.allocator();
+    return LanceFileWriter.open(
+        uriForWriting() + "/" + path, allocator, null, Optional.of(format), options());
   }
 
   ReadOptions.Builder readOptions() {

@@ -30,7 +30,7 @@ import org.lance.spark.core.store.scan.SliceReader;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Caches;
-import org.lance.spark.core.store.table.SnapshotZones;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.roaringbitmap.longlong.Roaring64NavigableMap;
 
 /**

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.lance.spark.core.knn.collect.Limit;
-import org.lance.spark.core.store.index.ForeignIndexes;
+import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFileSummary;
 import org.lance.spark.core.store.scan.RowFilter;
@@ -48,7 +48,7 @@ final class ProbeLimits {
     }
     // Lance cannot be told which of a column's indexes to search.
     return table.indexSegmentsOn(index.get(0).columns().get(0)).stream()
-        .filter(segment -> ForeignIndexes.isForeign(table, segment))
+        .filter(segment -> Indexes.isForeign(table, segment))
         .findAny()
         .map(foreign -> "Lance might search " + foreign.name() + ", which has a newer format");
   }

@@ -19,7 +19,6 @@ import org.lance.spark.core.knn.plan.Strategy;
 import org.lance.spark.core.knn.score.Metric;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.slice.FragmentSlices;
-import org.lance.spark.core.store.index.ForeignIndexes;
 import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.ivf.CentroidFit;
 import org.lance.spark.core.store.ivf.IvfLayout;
@@ -146,7 +145,7 @@ public record VectorIndex(
       return new NotFound("the index " + name + " covers none of the table's rows");
     }
     try {
-      if (stored.stream().anyMatch(segment -> ForeignIndexes.isForeign(snapshot, segment))) {
+      if (stored.stream().anyMatch(segment -> Indexes.isForeign(snapshot, segment))) {
         return new NotFound(
             "the index " + name + " has a newer Lance's format; build it again here");
       }

@@ -18,11 +18,13 @@ import org.lance.spark.core.store.commit.WrittenFragments;
 public final class FragmentSeries implements AutoCloseable {
   private final WriteSpec spec;
   private final Schema schema;
+  private final @Nullable LabelledFiles labelled;
   private final List<FragmentMetadata> finished = new ArrayList<>();
   private LongRunGuard guard;
   private @Nullable FragmentWriter open;
 
-  public FragmentSeries(WriteSpec spec, Schema schema) {
+  public FragmentSeries(WriteSpec spec, Schema schema, @Nullable LabelledFiles labelled) {
+    this.labelled = labelled;
     this.spec = spec;
     this.schema = schema;
     this.guard = new LongRunGuard(schema, spec.fileFormat());
@@ -33,7 +35,7 @@ public final class FragmentSeries implements AutoCloseable {
     Optional<String> overflowing = guard.overflowingColumn(batch);
     if (overflowing.isEmpty()) {
       if (open == null) {
-        open = new FragmentWriter(spec, schema);
+        open = new FragmentWriter(spec, schema, labelled);
       }
       open.write(batch);
       return;

@@ -24,6 +24,7 @@ import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
 import org.lance.Fragment;
 import org.lance.FragmentMetadata;
 import org.lance.spark.core.store.scan.RowWidth;
@@ -66,11 +67,11 @@ final class FragmentWriter implements AutoCloseable {
   private final Set<String> columnsToReadBack = new LinkedHashSet<>();
   private long widestRowBytes = 1;
 
-  FragmentWriter(WriteSpec spec, Schema schema) {
+  FragmentWriter(WriteSpec spec, Schema schema, @Nullable LabelledFiles labelled) {
     this.spec = spec;
     this.schema = schema;
     this.guard = new NullStructGuard(schema, spec.limits().rowsPerFile());
-    this.written = CompletableFuture.supplyAsync(this::writeAll, THREADS);
+    this.written = CompletableFuture.supplyAsync(() -> writeAll(labelled), THREADS);
   }
 
   /**
@@ -159,12 +160,17 @@ final class FragmentWriter implements AutoCloseable {
     }
   }
 
-  private List<FragmentMetadata> writeAll() {
+  private List<FragmentMetadata> writeAll(@Nullable LabelledFiles labelled) {
     BufferAllocator allocator = LanceRuntime.allocator();
     return Failures.attempt(
         "write to",
         spec.location(),
         () -> {
+          if (labelled != null) {
+            try (ArrowReader batches = new WaitingBatches(allocator)) {
+              return labelled.write(batches);
+            }
+          }
           try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
             Data.exportArrayStream(allocator, new WaitingBatches(allocator), stream);
             return Fragment.write()

@@ -1,19 +1,17 @@
 package org.lance.spark.core.store.write;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import org.lance.spark.core.partition.PartitionKey;
-import org.lance.spark.core.partition.PartitionPlanner;
-import org.lance.spark.core.partition.PartitionSpec;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SlicePlanner;
 import org.lance.spark.core.store.commit.Commit;
 import org.lance.spark.core.store.commit.RowDeletions;
+import org.lance.spark.core.store.commit.TaskRunner;
 import org.lance.spark.core.store.commit.WrittenFragments;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.ScanSpec;
@@ -22,30 +20,31 @@ import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.FilterText;
 import org.lance.spark.core.store.schema.Longs;
 import org.lance.spark.core.store.table.Snapshot;
-import org.lance.spark.core.store.table.SnapshotZones;
 import org.lance.spark.core.store.table.StoreException;
 import org.lance.spark.core.store.table.TableRef;
+import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.core.zone.FragmentInfo;
 
 /**
  * The rows that a partial overwrite replaces. A fragment is deleted entirely if its zones prove
  * that all of its rows match; otherwise it is scanned for the matching rows.
  */
-public sealed interface ReplacedRows {
+public interface ReplacedRows {
   /** Finds the rows to replace in the given fragments, given what the overwrite has written. */
-  RowDeletions find(Snapshot table, List<FragmentInfo> fragments, WrittenFragments written);
+  RowDeletions find(
+      Snapshot table, List<FragmentInfo> fragments, WrittenFragments written, TaskRunner runner);
 
   /**
    * Returns the commit that replaces these rows of {@code base} with the written ones. The commit
    * fails if another writer has added matching rows since {@code base}. Lance would miss that
    * conflict: it detects one only between commits that change the same fragment.
    */
-  default Commit replaceWith(TableRef base, WrittenFragments written) {
+  default Commit replaceWith(TableRef base, WrittenFragments written, TaskRunner runner) {
     try (Snapshot read = base.open()) {
       Map<Integer, List<String>> known = filesByFragment(read);
       return Commit.overwritingRows(base)
           .add(written)
-          .delete(find(read, read.fragments(), written))
+          .delete(find(read, read.fragments(), written, runner), runner)
           .validate(
               attempt -> {
                 Snapshot latest = attempt.latest();
@@ -56,7 +55,7 @@ public sealed interface ReplacedRows {
                     latest.fragments().stream()
                         .filter(fragment -> present.containsKey(fragment.id()))
                         .toList();
-                if (!added.isEmpty() && !find(latest, added, written).isEmpty()) {
+                if (!added.isEmpty() && !find(latest, added, written, runner).isEmpty()) {
                   throw StoreException.Conflict.of(
                       base.location(), "put rows into the part that this write overwrites");
                 }
@@ -65,10 +64,10 @@ public sealed interface ReplacedRows {
   }
 
   /** The rows that match a condition, which {@link FilterText} must be able to express. */
-  record Matching(Condition condition) implements ReplacedRows {
+  record Matching(Condition condition) implements ReplacedRows, Serializable {
     @Override
     public RowDeletions find(
-        Snapshot table, List<FragmentInfo> fragments, WrittenFragments written) {
+        Snapshot table, List<FragmentInfo> fragments, WrittenFragments written, TaskRunner runner) {
       RowDeletions rows = new RowDeletions();
       SlicePlanner planner = new SlicePlanner(condition, new SnapshotZones(table));
       List<FragmentSlices> toScan = new ArrayList<>();
@@ -79,39 +78,18 @@ public sealed interface ReplacedRows {
           toScan.add(FragmentSlices.whole(fragment));
         }
       }
-      scan(table, condition, planner.narrow(toScan), rows);
+      rows.addAll(search(table, planner.narrow(toScan), runner, this::scan));
       return rows;
     }
-  }
 
-  /** The rows of every partition that the overwrite has written to. */
-  record WrittenPartitions(PartitionSpec spec) implements ReplacedRows {
-    /** Keeps a filter within the size that {@link FilterText} can write. */
-    private static final int TERMS_PER_FILTER = 256;
-
-    @Override
-    public RowDeletions find(
-        Snapshot table, List<FragmentInfo> fragments, WrittenFragments written) {
+    private RowDeletions scan(Snapshot table, List<FragmentSlices> slices) {
       RowDeletions rows = new RowDeletions();
-      PartitionPlanner planner = new PartitionPlanner(spec, new SnapshotZones(table));
-      List<FragmentSlices> toScan = new ArrayList<>();
-      for (FragmentInfo fragment : fragments) {
-        Optional<PartitionKey> key = planner.keyOf(fragment);
-        if (key.isEmpty()) {
-          toScan.add(FragmentSlices.whole(fragment));
-        } else if (written.keys().contains(key.get())) {
-          rows.add(fragment);
-        }
-      }
-      List<Condition> partitions = written.keys().stream().map(spec::rowsWith).toList();
-      int step = Math.max(1, TERMS_PER_FILTER / Math.max(1, spec.fields().size()));
-      for (int first = 0; first < partitions.size() && !toScan.isEmpty(); first += step) {
-        scan(
-            table,
-            Condition.or(partitions.subList(first, Math.min(partitions.size(), first + step))),
-            toScan,
-            rows);
-      }
+      SliceReader.forEachBatch(
+          table,
+          ScanSpec.ofIds(RowFilter.of(condition, table, true), Columns.ROW_ADDRESS),
+          slices,
+          batch ->
+              Arrays.stream(Longs.of(batch.getVector(Columns.ROW_ADDRESS))).forEach(rows::add));
       return rows;
     }
   }
@@ -124,12 +102,19 @@ public sealed interface ReplacedRows {
     return files;
   }
 
-  private static void scan(
-      Snapshot table, Condition condition, List<FragmentSlices> slices, RowDeletions into) {
-    SliceReader.forEachBatch(
-        table,
-        ScanSpec.ofIds(RowFilter.of(condition, table, true), Columns.ROW_ADDRESS),
-        slices,
-        batch -> Arrays.stream(Longs.of(batch.getVector(Columns.ROW_ADDRESS))).forEach(into::add));
+  /** Searches some slices for rows to delete, in tasks if there are many. */
+  static RowDeletions search(
+      Snapshot table,
+      List<FragmentSlices> slices,
+      TaskRunner runner,
+      TaskRunner.Work<FragmentSlices, RowDeletions> work) {
+    boolean isLittle =
+        slices.size() <= 32
+            && slices.stream().mapToLong(some -> some.rows().rowCount()).sum() <= 1 << 20;
+    RowDeletions rows = new RowDeletions();
+    runner
+        .spread("Finding the rows to replace in", RowDeletions.class, table, slices, isLittle, work)
+        .forEach(rows::addAll);
+    return rows;
   }
 }

@@ -32,7 +32,7 @@ public final class SingleFileWriter implements AutoCloseable {
   public SingleFileWriter(WriteSpec spec, Schema schema) {
     this.spec = spec;
     this.schema = schema;
-    this.parts = new FragmentSeries(spec, schema);
+    this.parts = new FragmentSeries(spec, schema, null);
   }
 
   /** Whether a column can be joined from parts, so that no values are refused. */
@@ -71,7 +71,7 @@ public final class SingleFileWriter implements AutoCloseable {
     Schema zipped = new Schema(schema.getFields().stream().map(SingleFileWriter::zipped).toList());
     List<ColumnPath> columns =
         schema.getFields().stream().map(field -> ColumnPath.of(field.getName())).toList();
-    try (FragmentWriter joined = new FragmentWriter(spec, zipped)) {
+    try (FragmentWriter joined = new FragmentWriter(spec, zipped, null)) {
       for (FragmentMetadata part : files) {
         UncommittedFile file = new UncommittedFile(spec.location(), schema, part);
         Failures.attempt(

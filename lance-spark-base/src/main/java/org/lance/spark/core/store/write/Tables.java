@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.Optional;
 import org.lance.spark.core.store.commit.Branches;
 import org.lance.spark.core.store.commit.Commit;
-import org.lance.spark.core.store.commit.RowDeletions;
 import org.lance.spark.core.store.table.Caches;
 import org.lance.spark.core.store.table.Failures;
 import org.lance.spark.core.store.table.Snapshot;
@@ -17,7 +16,7 @@ public final class Tables {
   /** Deletes every row, and keeps the table's columns, properties and indexes. */
   public static void truncate(Snapshot table) {
     WriteSpec.requireWritable(table.location(), table.definition());
-    Commit.changingRows(table.ref()).delete(RowDeletions.of(table.fragments())).send();
+    Commit.changingRows(table.ref()).drop(table.fragments()).send();
   }
 
   /**

@@ -3,14 +3,10 @@ package org.lance.spark.core.store.write;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.lance.BasePath;
 import org.lance.Dataset;
@@ -21,14 +17,12 @@ import org.lance.fragment.DataFile;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
 import org.lance.operation.Append;
-import org.lance.schema.LanceField;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.page.PageSeams;
 import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
-import org.lance.spark.core.store.table.LanceRuntime;
 import org.lance.spark.core.store.table.TableLocation;
 import org.lance.spark.core.zone.RowRange;
 import org.lance.util.Range;
@@ -50,7 +44,7 @@ record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata frag
     LongAdder rows = new LongAdder();
     Consumer<VectorSchemaRoot> count = batch -> rows.add(batch.getRowCount());
     // In format 2.0, Lance's file reader fails on a list whose elements fill several pages.
-    if (format().equals("2.0") || hasMergedFields(schema.getFields())) {
+    if (format().equals("2.0") || Columns.hasMerged(schema.getFields())) {
       scan(List.of(path), sections, batchRows, count);
       return rows.sum();
     }
@@ -95,39 +89,17 @@ record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata frag
     }
   }
 
-  /** Whether several fields share a column. Lance's file reader then miscounts the columns. */
-  private static boolean hasMergedFields(List<Field> fields) {
-    return fields.stream()
-        .anyMatch(field -> isMerged(field) || hasMergedFields(field.getChildren()));
-  }
-
-  private static boolean isMerged(Field field) {
-    return Columns.isBlob(field)
-        || Stream.of("packed", "lance-encoding:packed")
-            .anyMatch(key -> "true".equalsIgnoreCase(field.getMetadata().get(key)));
-  }
-
   /** Returns a table in memory, whose one fragment is the file where it lies. */
   private Dataset standInTable() {
     try (Dataset empty =
-        Dataset.write()
-            .allocator(LanceRuntime.allocator())
-            .schema(schema)
-            .uri("memory://" + UUID.randomUUID())
-            .dataStorageVersion(format())
+        FileLayout.inMemory(schema, format())
             .initialBases(List.of(new BasePath(BASE_ID, Optional.of("table"), table.uri(), true)))
             .storageOptions(table.options())
             .execute()) {
       DataFile file = file();
       DataFile renumbered =
-          new DataFile(
-              file.getPath(),
-              storedIds(empty.getLanceSchema().fields(), schema.getFields()).toArray(),
-              file.getColumnIndices(),
-              file.getFileMajorVersion(),
-              file.getFileMinorVersion(),
-              file.getFileSizeBytes(),
-              BASE_ID);
+          FileLayout.of(empty, schema, format())
+              .describe(file.getPath(), file.getFileSizeBytes(), BASE_ID);
       FragmentMetadata only =
           new FragmentMetadata(0, List.of(renumbered), fragment.getPhysicalRows(), null, null);
       try (Transaction append =
@@ -142,22 +114,5 @@ record UncommittedFile(TableLocation table, Schema schema, FragmentMetadata frag
 
   private String format() {
     return file().getFileMajorVersion() + "." + file().getFileMinorVersion();
-  }
-
-  /**
-   * Lists the fields that have a column, in the file's order. From format 2.1 these are the leaves.
-   */
-  private IntStream storedIds(List<LanceField> numbered, List<Field> fields) {
-    return IntStream.range(0, numbered.size())
-        .flatMap(
-            i -> {
-              IntStream self = IntStream.of(numbered.get(i).getId());
-              if (isMerged(fields.get(i)) || numbered.get(i).getChildren().isEmpty()) {
-                return self;
-              }
-              IntStream children =
-                  storedIds(numbered.get(i).getChildren(), fields.get(i).getChildren());
-              return format().equals("2.0") ? IntStream.concat(self, children) : children;
-            });
   }
 }

@@ -10,8 +10,10 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.partition.PartitionSpec;
+import org.lance.spark.core.partition.TableLayout;
 import org.lance.spark.core.store.maintenance.Compactor;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.StoreException.Conflict;
@@ -22,6 +24,7 @@ import org.lance.spark.core.store.write.WriteSpec;
 import org.lance.spark.testing.SparkSuite;
 import org.lance.spark.write.FragmentJob;
 import org.lance.spark.write.WriteTarget;
+import org.lance.spark.write.WrittenPartitions;
 
 /**
  * Another writer commits between the version that a statement has read and the statement's commit.
@@ -66,8 +69,7 @@ class ConflictTest extends SparkSuite {
             return tasks.stream().map(Task::run).toList();
           }
         };
-    Compactor compactor =
-        new Compactor(PartitionSpec.UNPARTITIONED, WriteSpec.FileLimits.DEFAULT, 0.1);
+    Compactor compactor = new Compactor(TableLayout.NONE, WriteSpec.FileLimits.DEFAULT, 0.1);
     TableRef base = pin();
 
     assertConflict(
@@ -86,11 +88,13 @@ class ConflictTest extends SparkSuite {
     sql("CREATE TABLE t PARTITIONED BY (region) AS VALUES ('a', 1), ('b', 3) v(region, x)");
     TableRef base = pin();
     sql("INSERT INTO t VALUES ('c', 5)");
-    ReplacedRows partitions =
-        new ReplacedRows.WrittenPartitions(PartitionSpec.identity(List.of("region")));
+    ReplacedRows partitions = new WrittenPartitions(PartitionSpec.identity(List.of("region")));
     Function<String, Runnable> overwrite =
         region ->
-            partitions.replaceWith(base, fragments(base, "SELECT '" + region + "' AS region, 9"))
+            partitions.replaceWith(
+                    base,
+                    fragments(base, "SELECT '" + region + "' AS region, 9"),
+                    SparkJobs.active())
                 ::send;
 
     assertConflict(overwrite.apply("c"), "put rows into");
@@ -105,13 +109,13 @@ class ConflictTest extends SparkSuite {
   @Test
   void anOverwriteSeesAnotherThatLandsBetweenItsCheckAndItsCommit() {
     sql("CREATE TABLE t PARTITIONED BY (region) AS VALUES ('a', 1) v(region, x)");
-    ReplacedRows partitions =
-        new ReplacedRows.WrittenPartitions(PartitionSpec.identity(List.of("region")));
+    ReplacedRows partitions = new WrittenPartitions(PartitionSpec.identity(List.of("region")));
     BiFunction<String, String, Commit> interrupted =
         (ours, theirs) -> {
           TableRef base = pin();
           return partitions
-              .replaceWith(base, fragments(base, "SELECT '" + ours + "' AS region, 2"))
+              .replaceWith(
+                  base, fragments(base, "SELECT '" + ours + "' AS region, 2"), SparkJobs.active())
               .validate(
                   attempt -> {
                     if (attempt.latest().ref().equals(base)) {

@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.table;
+package org.lance.spark.core.store.zone;
 
 import java.util.ArrayList;
 import java.util.Date;
@@ -12,9 +12,13 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
 import org.lance.file.LanceFileReader;
 import org.lance.index.scalar.ZoneStats;
+import org.lance.spark.convert.Utf8;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.schema.Longs;
+import org.lance.spark.core.store.table.IndexSegment;
+import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.TableLocation;
 import org.slf4j.LoggerFactory;
 
 /**

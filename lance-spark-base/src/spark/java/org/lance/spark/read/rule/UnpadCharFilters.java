@@ -1,4 +1,4 @@
-package org.lance.spark.read;
+package org.lance.spark.read.rule;
 
 import java.util.ArrayList;
 import java.util.List;

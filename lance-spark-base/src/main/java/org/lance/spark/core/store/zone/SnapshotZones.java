@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.table;
+package org.lance.spark.core.store.zone;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -17,8 +17,13 @@ import org.lance.spark.core.predicate.Range;
 import org.lance.spark.core.predicate.Value;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.StoredType;
+import org.lance.spark.core.store.table.IndexSegment;
+import org.lance.spark.core.store.table.MetadataCache;
+import org.lance.spark.core.store.table.Snapshot;
+import org.lance.spark.core.store.table.SnapshotId;
 import org.lance.spark.core.zone.ColumnZones;
 import org.lance.spark.core.zone.FragmentInfo;
+import org.lance.spark.core.zone.FragmentLabel;
 import org.lance.spark.core.zone.RowRange;
 import org.lance.spark.core.zone.RowRanges;
 import org.lance.spark.core.zone.TableZones;
@@ -65,6 +70,11 @@ public final class SnapshotZones implements TableZones {
   @Override
   public ColumnZones zones(ColumnPath column) {
     return snapshot.cached(new Key(snapshot.id(), column), () -> load(column));
+  }
+
+  @Override
+  public FragmentLabel labelOf(FragmentInfo fragment) {
+    return FileLabels.of(snapshot).getOrDefault(fragment.id(), FragmentLabel.NONE);
   }
 
   /** The columns that have a zonemap. Unlike {@link #zones}, this reads no index file. */

@@ -1,4 +1,4 @@
-package org.lance.spark.read;
+package org.lance.spark.read.rule;
 
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
