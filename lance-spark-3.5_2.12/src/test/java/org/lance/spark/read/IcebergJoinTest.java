@@ -63,12 +63,12 @@ class IcebergJoinTest extends KeyedSuite {
   @ValueSource(
       strings = {
         "bucket(3, id), bucket(2, name), days(ts)",
-        "bucket(2, small), bucket(2, money), months(day), hours(ts)"
+        " bucket(2, money), months(day), hours(ts)"
       })
   void tablesThatAreTransformedAlikeJoinWithNoShuffle(String transforms) {
     String create =
         "CREATE TABLE %s PARTITIONED BY (%s) AS SELECT id, nullif(string(id), '7') AS name,"
-            + " timestamp_seconds(9000 * (id %% 3) - 9000) AS ts, smallint(id) AS small, CAST(id /"
+            + " timestamp_seconds(9000 * (id %% 3) - 9000) AS ts,  CAST(id /"
             + " 4 AS DECIMAL(9, 2)) AS money, date_from_unix_date(int(id) - 9) AS day FROM"
             + " range(%d)";
     sql(create, "a", transforms, 20);

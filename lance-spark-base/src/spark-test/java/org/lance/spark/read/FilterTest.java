@@ -282,4 +282,21 @@ class FilterTest extends SparkSuite {
     }
     assertAsSpark("structs", "SELECT o.s FROM $t WHERE k = 0");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"btree", "bloomfilter"})
+  void anIndexThatIsExtendedAfterADeferredRemapLosesNoRows(String method) {
+    for (String table : List.of("ours", "theirs")) {
+      sql("CREATE TABLE %s AS SELECT id FROM range(0, 10, 1, 2)", table);
+      sql("ALTER TABLE %s CREATE INDEX by_id USING %s (id)", table, method);
+      sql("INSERT INTO %s SELECT id FROM range(10, 20, 1, 2)", table);
+      otherWriter(table).compact(true);
+    }
+    sql("ALTER TABLE ours OPTIMIZE INDEX by_id");
+    otherWriter("theirs").addIndexSegment();
+
+    assertThat(otherWriter("ours").<Long>call(table -> table.countRows("id IN (3, 13)")))
+        .isEqualTo(2);
+    assertThat(rows("SELECT id FROM theirs WHERE id IN (3, 13)")).containsExactly("[13]", "[3]");
+  }
 }

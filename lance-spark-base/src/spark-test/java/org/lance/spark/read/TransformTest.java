@@ -37,8 +37,10 @@ class TransformTest extends KeyedSuite {
         .contains("keys of (days(ts), bucket(3, id))");
     assertAsShuffled("SELECT a.x, b.x FROM a JOIN b USING (id)", 0);
     assertAsShuffled("SELECT ts, count(*) FROM a GROUP BY ts", 0);
-    assertThat(rows("SHOW CREATE TABLE a").get(0))
-        .contains("PARTITIONED BY (days(ts), bucket(3, id))");
+    sql("CREATE TABLE c (id INT, d DATE) PARTITIONED BY (bucket(3, id), years(d))");
+    sql(sql("SHOW CREATE TABLE c").first().getString(0).replace("lance.c", "copy"));
+    assertThat(rows("SHOW TBLPROPERTIES copy"))
+        .contains("[lance.partition.spec,bucket(3, id),years(d)]");
     assertThat(otherWriter("a").scan()).hasSize(60).allMatch(row -> row.size() == 3);
   }
 

@@ -190,6 +190,11 @@ public final class TableDeclaration {
       StructType schema, List<Transform> partitioning, Map<String, String> properties) {
     PartitionSpec byProperty = LayoutProperties.partitionSpec(properties, schema);
     PartitionSpec byClause = PartitionSpecs.of(partitioning, schema);
+    // SHOW CREATE TABLE puts a bucket last in the clause, wherever the property has it.
+    if (byProperty.hasTransforms()
+        && Set.copyOf(byClause.fields()).equals(Set.copyOf(byProperty.fields()))) {
+      return byProperty;
+    }
     if (byClause.isPartitioned() && byProperty.isPartitioned() && !byClause.equals(byProperty)) {
       throw new IllegalArgumentException(
           "The table is partitioned by "

@@ -95,8 +95,10 @@ final class ScanPlanner {
     SplitPlanner splitter =
         splitPlanner(
             splitWidth(columnsOf(condition), pushdown),
-            // Every piece of a fragment would search all of it.
+            // Every piece of a fragment would search all of it, or read the best zones of all of
+            // it.
             matches.required().isEmpty()
+                    && !(pushdown instanceof Pushdown.TopN top && top.usesZones())
                 ? SliceReader.splitCost(snapshot, filter)
                 : SplitPlanner.SplitCost.NEVER);
     TableMetadata current = table.at(snapshot);

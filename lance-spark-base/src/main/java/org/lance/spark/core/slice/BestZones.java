@@ -94,19 +94,13 @@ public final class BestZones {
       Domain first = last == null ? Domain.ONLY_NULL : Domain.of(List.of(last));
       return new Round(Condition.in(ColumnPath.of(key.column()), first), firstSlices(zones));
     }
-    // Lance skips zones by their values alone, so this keeps it out of other tasks' better zones.
-    Domain fromBest = key.before(bestFirst.get(0).first()).complement();
     // The round ends where the next zone begins, unless that ties with these.
     Condition bound =
         bestFirst.stream()
             .skip(zones)
             .filter(zone -> !Objects.equals(zone.first(), last))
             .findFirst()
-            .map(
-                next ->
-                    Condition.in(
-                        ColumnPath.of(key.column()),
-                        Domain.intersection(List.of(fromBest, key.before(next.first())))))
+            .map(next -> Condition.in(ColumnPath.of(key.column()), key.before(next.first())))
             .orElse(Condition.TRUE);
     return new Round(bound, new SlicePlanner(bound, table).narrow(mapped));
   }

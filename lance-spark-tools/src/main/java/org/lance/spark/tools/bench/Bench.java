@@ -28,6 +28,7 @@ public final class Bench {
     benchmarks.put("search", SearchBench.parts());
     benchmarks.put("scan", ScanBench.parts());
     benchmarks.put("join", JoinBench.parts());
+    benchmarks.put("shape", ShapeBench.parts());
     benchmarks.put("tpch", TpchBench.parts());
     benchmarks.put("write", WriteBench.parts());
     benchmarks.put("change", ChangeBench.parts());

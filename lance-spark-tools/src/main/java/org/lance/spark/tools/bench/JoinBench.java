@@ -10,7 +10,7 @@ import org.lance.spark.config.Settings;
 
 /**
  * Benchmarks storage-partitioned joins on tables shaped like TPC-H's lineitem and orders, both
- * partitioned by region and year.
+ * partitioned by region and year, or else bucketed and sorted by the order.
  */
 final class JoinBench {
   private static final int ORDERS = 2_500_000;
@@ -23,14 +23,21 @@ final class JoinBench {
   private static final Map<String, String> JOINS =
       new TreeMap<>(
           Map.of(
-              "hash join on the keys and the order", BY_ORDER.formatted("SHUFFLE_HASH"),
-              "merge join on the keys and the order", BY_ORDER.formatted("MERGE"),
+              "hash join on the keys and the order",
+              BY_ORDER.formatted("SHUFFLE_HASH"),
+              "merge join on the keys and the order",
+              BY_ORDER.formatted("MERGE"),
+              "merge join on sorted buckets of the order",
+              BY_ORDER.formatted("MERGE").replace("region, year, ", "").replace("$", "$sorted_"),
               "each line against its partition's largest order",
-                  "SELECT count(*), sum(l.price * (1 - l.discount)), sum(o.total) FROM $lineitem l"
-                      + " JOIN (SELECT region, year, max(total) AS total FROM $orders GROUP BY"
-                      + " region, year) o USING (region, year)"));
+              "SELECT count(*), sum(l.price * (1 - l.discount)), sum(o.total) FROM $lineitem l"
+                  + " JOIN (SELECT region, year, max(total) AS total FROM $orders GROUP BY"
+                  + " region, year) o USING (region, year)"));
   private static final String CREATE =
       "CREATE TABLE %s USING %s PARTITIONED BY (region, year) AS SELECT * FROM parquet_%s";
+  private static final String CREATE_SORTED =
+      "CREATE TABLE %s USING %s PARTITIONED BY (bucket(16, orderkey)) TBLPROPERTIES"
+          + " ('lance.sort.columns' = 'orderkey') AS SELECT * FROM parquet_%s";
   private static final List<String> TABLES = List.of("lineitem", "orders");
 
   private JoinBench() {}
@@ -50,7 +57,7 @@ final class JoinBench {
    */
   private static void makeTables() {
     Bench.once(
-        "tpch",
+        "joined",
         spark -> {
           spark
               .range(0, 4L * ORDERS, 1, 10)
@@ -85,6 +92,10 @@ final class JoinBench {
             spark.sql(Bench.parquetView(table));
             spark.sql(
                 CREATE.formatted(table, "lance", table).replace("CREATE", "CREATE OR REPLACE"));
+            spark.sql(
+                CREATE_SORTED
+                    .formatted("sorted_" + table, "lance", table)
+                    .replace("CREATE", "CREATE OR REPLACE"));
           }
         });
   }
@@ -108,10 +119,7 @@ final class JoinBench {
             setUp, JOINS.values().stream().map(query -> comparison(query, withIceberg)).toList());
     for (int i = 0; i < titles.size(); i++) {
       Report.heading(
-          "10M lines and 2.5M orders in 35 partitions, "
-              + titles.get(i)
-              + ", warm: "
-              + environment.title);
+          "10M lines and 2.5M orders, " + titles.get(i) + ", warm: " + environment.title);
       double ours = timings.get(i).get(0).seconds();
       Iterator<String> names =
           List.of("Lance", "Lance, reporting off", "Iceberg on Parquet, storage-partitioned")
@@ -152,6 +160,10 @@ final class JoinBench {
     for (String table : TABLES) {
       statements.add(Bench.parquetView(table));
       statements.add(CREATE.formatted("IF NOT EXISTS ice.db." + table, "iceberg", table));
+      // Iceberg's scans report no order, but Spark sorts rows faster that are sorted already.
+      statements.add(
+          CREATE_SORTED.formatted("IF NOT EXISTS ice.db.sorted_" + table, "iceberg", table)
+              + " ORDER BY orderkey");
     }
     return statements;
   }

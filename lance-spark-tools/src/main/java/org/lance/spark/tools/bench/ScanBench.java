@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -116,21 +115,16 @@ final class ScanBench {
                     range.getOrDefault("lanceBytesRead", 0L) / zoneBytes,
                     "those rows' share of its columns")));
     double[] seconds =
-        Report.warmSeconds(
-            2 * RUNS + 1,
-            Stream.of(true, false)
-                .<Runnable>map(
-                    sliced ->
-                        () -> {
-                          spark.conf().set(Settings.SLICES.key(), sliced);
-                          spark.sql(SUMS.formatted("mixed") + " WHERE id >= 0").collectAsList();
-                        })
-                .toList());
-    spark.conf().unset(Settings.SLICES.key());
+        ShapeBench.withAndWithout(
+            Settings.SLICES.key(), SUMS.formatted("mixed") + " WHERE id >= 0");
     Report.line(
         "a filter that prunes nothing",
         seconds[0],
         Report.ratio(seconds[0] / seconds[1], "the time with slicing off"));
+  }
+
+  static long bytesRead(String query) {
+    return scanMetrics(Bench.spark(), query).getOrDefault("lanceBytesRead", 0L);
   }
 
   private static Map<String, Long> scanMetrics(SparkSession spark, String query) {

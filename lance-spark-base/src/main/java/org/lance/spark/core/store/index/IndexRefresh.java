@@ -224,7 +224,9 @@ public record IndexRefresh(IndexBuild builder) {
       return StoredRequests.of(table, index).isEmpty();
     }
     if (!index.get(0).isVector()) {
-      return !isEmptyAndNested(table, index);
+      return !isEmptyAndNested(table, index)
+          && index.stream()
+              .noneMatch(segment -> segment.losesDeferredRows() && table.awaitsRemap(segment));
     }
     return !VectorIndexSettings.isMisspeltByLance(table, index.get(0).columns().get(0))
         && index.stream()

@@ -121,6 +121,11 @@ public record RowFilter(String text, boolean useIndexes, List<ColumnPath> column
             && Columns.find(snapshot.schema(), leaf.column())
                 .filter(field -> field.getType() instanceof ArrowType.FloatingPoint)
                 .isEmpty();
+    if (index.losesDeferredRows()
+        && snapshot.indexSegments().stream().anyMatch(IndexSegment::marksDeferredRemap)) {
+      // Nothing shows whether it has been extended since.
+      return false;
+    }
     if (index.is(IndexType.BTREE) || index.is(IndexType.BITMAP)) {
       return isNonFloatComparison;
     }

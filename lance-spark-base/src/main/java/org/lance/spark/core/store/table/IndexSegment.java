@@ -132,6 +132,11 @@ public record IndexSegment(
     return isZonemap() || is(IndexType.BLOOM_FILTER);
   }
 
+  /** Whether Lance, when it extends the segment, drops the rows that await a remap. */
+  public boolean losesDeferredRows() {
+    return is(IndexType.BTREE) || is(IndexType.BLOOM_FILTER);
+  }
+
   public boolean isVector() {
     return type != null && type.getValue() >= IndexType.VECTOR.getValue();
   }
