@@ -59,4 +59,16 @@ class BestZonesTest extends SparkSuite {
     assertThat(Results.plan(top)).contains("best zones first");
     assertAsSpark("t", "SELECT * FROM $t ORDER BY day DESC, h LIMIT 3");
   }
+
+  @Test
+  @EverySpark
+  void anAggregateOfOneTaskNeedsNoSecondStage() {
+    tableAndView("t", "'lance.zonemap.columns' = 'id'", "SELECT id FROM range(10)");
+    insert("t", "SELECT 50L");
+
+    assertThat(
+            Results.exchanges(assertAsSpark("t", "SELECT sum(id), count(id) FROM $t WHERE id < 5")))
+        .isZero();
+    assertThat(Results.exchanges(assertAsSpark("t", "SELECT sum(id) FROM $t"))).isOne();
+  }
 }

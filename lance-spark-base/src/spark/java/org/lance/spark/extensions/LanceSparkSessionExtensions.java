@@ -15,6 +15,7 @@ import org.lance.spark.lookup.LookupRules;
 import org.lance.spark.read.rule.DescribeUses;
 import org.lance.spark.read.rule.KeepJoinFilters;
 import org.lance.spark.read.rule.KeepSplitsStable;
+import org.lance.spark.read.rule.SkipSingleShuffle;
 import org.lance.spark.read.rule.UnpadCharFilters;
 import org.lance.spark.search.SearchRules;
 import org.lance.spark.shim.EarlyRuleShim;
@@ -49,6 +50,7 @@ public final class LanceSparkSessionExtensions
     extensions.injectPreCBORule(session -> new KeepJoinFilters());
     extensions.injectPreCBORule(session -> new KeepSplitsStable());
     extensions.injectPreCBORule(session -> new DescribeUses());
+    extensions.injectQueryStagePrepRule(session -> new SkipSingleShuffle());
     NearestJoinRules.injectWithFunction(extensions);
     SearchRules.inject(extensions);
     LookupRules.inject(extensions);

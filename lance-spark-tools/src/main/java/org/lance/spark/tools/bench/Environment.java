@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.lance.spark.LanceNamespaceSparkCatalog;
+import org.lance.spark.extensions.LanceSparkSessionExtensions;
 import org.lance.spark.tools.EmbeddedSpark;
 
 /** A Spark version and a connector, on which comparisons run in a separate JVM. */
@@ -44,6 +45,8 @@ enum Environment {
         List.of(
             "-Dspark.master=local[" + Bench.CORES + "]",
             "-Dspark.ui.enabled=false",
+            "-Dspark.sql.extensions="
+                + (this == RELEASED_ON_3_5 ? "" : LanceSparkSessionExtensions.class.getName()),
             "-Dspark.driver.host=127.0.0.1",
             "-Dspark.sql.warehouse.dir=" + scratch.resolve("warehouse"),
             "-Dspark.sql.catalog.lance=" + LanceNamespaceSparkCatalog.class.getName(),

@@ -162,7 +162,7 @@ final class ShapeBench {
                 i ->
                     lands(
                         ("MERGE INTO raced t USING (SELECT 100 * id + %d AS id, 1L AS x FROM"
-                             + " range(1000)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *")
+                                + " range(1000)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *")
                             .formatted(i)))
             .count();
     done.set(true);
