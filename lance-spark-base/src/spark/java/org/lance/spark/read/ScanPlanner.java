@@ -91,7 +91,15 @@ final class ScanPlanner {
     long width = RowWidth.of(snapshot, projection.storedColumns());
     ScanSpec spec =
         new ScanSpec(
-            projection.paths(), filter, options.batchRows().orElse(RowWidth.batchRows(width)));
+            projection.paths(),
+            filter,
+            options
+                .batchRows()
+                .orElse(
+                    RowWidth.batchRows(
+                        width,
+                        schema.length(),
+                        pushdown.equals(Pushdown.ALL) && !filter.isNone())));
     SplitPlanner splitter =
         splitPlanner(
             splitWidth(columnsOf(condition), pushdown),

@@ -15,8 +15,8 @@ import org.lance.spark.core.store.table.TableRef;
 /** The rows that a scan returns: those in the planned slices that pass the filter. */
 public record PlannedScan(TableRef snapshot, RowFilter filter, SlicePlan slices)
     implements Serializable {
-  /** The driver reads this much in about a tenth of a second. */
-  private static final long MAX_COUNTED_BYTES = 64L << 20;
+  /** The driver decodes this much in a few tenths of a second, far sooner than it is shuffled. */
+  private static final long MAX_COUNTED_BYTES = 256L << 20;
 
   private static final int MAX_COUNTED_FRAGMENTS = 64;
 

@@ -25,6 +25,7 @@ import org.lance.spark.core.zone.FragmentInfo;
 /** Estimates how many bytes a row takes in some of a table's columns. */
 public final class RowWidth {
   private static final long BATCH_BYTES = 8L << 20;
+  private static final long COLUMN_BYTES = 512L << 10;
   private static final int MAX_BATCH_ROWS = 8192;
 
   private static final long MIN_VARIABLE_BYTES = 20;
@@ -119,6 +120,15 @@ public final class RowWidth {
   /** Returns how many rows of the given width make a batch of a few megabytes. */
   public static int batchRows(long width) {
     return (int) Math.max(1, Math.min(MAX_BATCH_ROWS, BATCH_BYTES / width));
+  }
+
+  /**
+   * Like {@link #batchRows}, for a query's scan. Small batches stay in the processor's cache, but
+   * each costs some time for each column, and more where a filter has Lance read columns late.
+   */
+  public static int batchRows(long width, int columns, boolean readsLate) {
+    long bytes = Math.min(RowSizes.BATCH_BYTES, COLUMN_BYTES * Math.max(4, columns));
+    return (int) Math.max(1, Math.min((readsLate ? 4L : 1L) * MAX_BATCH_ROWS, bytes / width));
   }
 
   /**

@@ -39,6 +39,9 @@ final class ScanSequence implements Iterator<Supplier<SliceReader.Batches>> {
   /** The bytes of a scan by id. Nothing is read ahead of it, so it may take more than a batch. */
   private static final long PART_BYTES = 2 * RowSizes.BATCH_BYTES;
 
+  /** Lance reads far ahead within a scan, so one of several fragments is kept to this size. */
+  private static final long READ_AHEAD_BYTES = 64L << 20;
+
   /** Rows that one scan reads, in batches of one size. */
   private record Run(RowRange rows, long live, int batchRows) {
     long batches() {
@@ -136,7 +139,9 @@ final class ScanSequence implements Iterator<Supplier<SliceReader.Batches>> {
     }
     while (slices.isWhole() && !unread.isEmpty() && unread.getFirst().isWhole()) {
       Bound together = bound.plus(boundOf(unread.getFirst()));
-      if (!isFast(together) || sizesOf(unread.getFirst()).hasSeams()) {
+      if (!isFast(together)
+          || together.bytes() > READ_AHEAD_BYTES
+          || sizesOf(unread.getFirst()).hasSeams()) {
         break;
       }
       bound = together;
