@@ -124,7 +124,7 @@ class OptionNamesTest extends SparkSuite {
             "v.lance.rle-threshold", "from 0 to 1",
             "arrow.fixed-size-list.size", "<column>.",
             "lance.partition.column", "Write lance.partition.columns",
-            "lance.sort.columns", "lance.zonemap.columns",
+            "lance.cluster.columns", "lance.zonemap.columns",
             "enableStableRowIds", "Write enable_stable_row_ids");
     sql("CREATE TABLE t (id INT, v ARRAY<FLOAT>) TBLPROPERTIES ('lance.auto_cleanup.x' = '1')");
     properties.forEach(

@@ -250,7 +250,7 @@ class PartitionedJoinTest extends SparkSuite {
     String create = "CREATE TABLE t (id INT, d DOUBLE, m DECIMAL(5,1), s STRUCT<a: INT>) ";
     assertRefused(create + "PARTITIONED BY (d)", "Cannot partition by d of type DOUBLE");
     assertRefused(create + "PARTITIONED BY (s.a)", "top-level column");
-    assertRefused(create + "PARTITIONED BY (bucket(4, id))", "plain columns");
+    assertRefused(create + "PARTITIONED BY (truncate(4, id))", "plain columns");
     assertRefused(create + "TBLPROPERTIES ('lance.partition.columns' = 'nope')", "no column nope");
     sql(create);
     assertRefused(

@@ -187,11 +187,12 @@ final class ScanPlanner {
 
   /**
    * Returns a row's bytes in Spark's statistics. As for its file sources, that is the columns'
-   * share of the stored bytes, so that the same joins are broadcast.
+   * share of the stored bytes, so that much the same joins are broadcast. But a broadcast holds
+   * decoded rows, so narrow ones count at least half, and wide ones in full.
    */
   private long estimatedWidth(StructType schema, long decoded) {
     long share = storedWidth() * schema.defaultSize() / Math.max(1, table.schema().defaultSize());
-    return Math.max(1, Math.min(decoded, Math.max(decoded / MAX_COMPRESSION, share)));
+    return decoded > NARROW_BYTES ? decoded : Math.min(decoded, Math.max((decoded + 1) / 2, share));
   }
 
   private long storedWidth() {

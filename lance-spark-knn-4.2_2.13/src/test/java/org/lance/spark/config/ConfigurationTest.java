@@ -65,7 +65,7 @@ class ConfigurationTest {
   @Test
   void readOptions() throws Exception {
     askEverything(new ReadOptions(recording));
-    asked.remove(ReadOptions.STABLE_SPLITS);
+    asked.removeAll(List.of(ReadOptions.STABLE_SPLITS, ReadOptions.USE));
     asked.addAll(
         List.of(
             TableLocation.BLOCK_SIZE,

@@ -47,7 +47,7 @@ public record SplitPlanner(long rowBytes, int cores, long maxBytes, SplitCost sp
     double total = groups.stream().mapToDouble(this::costOf).sum();
     // Aim for a number of tasks that is a multiple of the cores, so that no core is idle during the
     // last tasks.
-    double taskBytes = total / (cores * Math.max(1.0, Math.rint(total / maxBytes / cores)));
+    double taskBytes = total / (cores * Math.ceil(total / maxBytes / cores));
     return groups.stream()
         .map(group -> group.stream().flatMap(slices -> cut(slices, taskBytes)).toList())
         .flatMap(pieces -> pack(pieces, taskBytes).stream())

@@ -12,7 +12,6 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
 import org.lance.file.LanceFileReader;
 import org.lance.index.scalar.ZoneStats;
-import org.lance.spark.convert.Utf8;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.schema.Longs;
