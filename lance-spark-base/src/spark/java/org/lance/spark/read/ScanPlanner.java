@@ -38,9 +38,12 @@ import org.lance.spark.core.zone.FragmentInfo;
 /** Turns what was pushed down into a plan, with the core's planners. */
 final class ScanPlanner {
   /**
-   * However well a table compresses, its rows count for at least this part of their decoded size.
+   * However well a table compresses, a task's rows count for at least this part of their decoded
+   * size.
    */
   private static final int MAX_COMPRESSION = 4;
+
+  private static final int NARROW_BYTES = 256;
 
   private final TableMetadata table;
   private final Snapshot snapshot;

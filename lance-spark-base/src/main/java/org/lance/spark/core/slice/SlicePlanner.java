@@ -33,10 +33,11 @@ public final class SlicePlanner {
   private final Condition condition;
   private final TableZones table;
 
-  private final Map<Condition.In, Domain> complements = new IdentityHashMap<>();
+  private final IdentityHashMap<Condition.In, Domain> complements = new IdentityHashMap<>();
 
   /** The buckets that each leaf's values are in, by their count. */
-  private final Map<Condition.In, Map<Integer, Domain>> buckets = new IdentityHashMap<>();
+  private final IdentityHashMap<Condition.In, Map<Integer, Domain>> buckets =
+      new IdentityHashMap<>();
 
   public SlicePlanner(Condition condition, TableZones table) {
     this.condition = condition;
