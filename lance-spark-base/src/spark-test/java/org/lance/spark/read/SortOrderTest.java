@@ -3,6 +3,7 @@ package org.lance.spark.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -118,5 +119,10 @@ class SortOrderTest extends KeyedSuite {
         "ALTER TABLE t SET TBLPROPERTIES ('lance.sort.columns' = 'c DOWN')", "no column c DOWN");
     assertRefused(
         "ALTER TABLE t SET TBLPROPERTIES ('lance.sort.column' = 'c')", "Write lance.sort.columns");
+    List<String> many = IntStream.range(0, 13).mapToObj(i -> "c" + i).toList();
+    assertRefused(
+        "CREATE TABLE u (%s INT) TBLPROPERTIES ('lance.sort.columns' = '%s')"
+            .formatted(String.join(" INT, ", many), String.join(",", many)),
+        "at most 12");
   }
 }

@@ -214,4 +214,25 @@ class RowChangeTest extends SparkSuite {
     assertRefused("UPDATE t SET v = array(1F)", "v takes 2 elements, but a row has 1");
     assertThat(rows("SELECT * FROM t")).containsExactly("[[1.0, 2.0]]");
   }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @EverySpark
+  void aChangeMayNameMetadataColumns(boolean stableIds) {
+    sql(
+        "CREATE TABLE named TBLPROPERTIES ('enable_stable_row_ids' = '%s') AS SELECT id, 0 AS x"
+            + " FROM range(0, 4, 1, 1)",
+        stableIds);
+    sql("UPDATE named SET x = 1 WHERE _rowaddr = 1");
+    sql(
+        "MERGE INTO named t USING (SELECT 2 AS a) ON t._rowid = a WHEN MATCHED THEN UPDATE SET x ="
+            + " 2");
+    set("spark.lance.update.mode", "columns");
+    sql("UPDATE named SET x = 3 WHERE _rowid = 3");
+
+    assertThat(rows("SELECT * FROM named")).containsExactly("[0,0]", "[1,1]", "[2,2]", "[3,3]");
+    if (!stableIds) {
+      assertRefused("UPDATE named SET x = _row_created_at_version", "stable row ids");
+    }
+  }
 }

@@ -95,7 +95,7 @@ final class RowLevelChange implements SupportsDelta {
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-    return new LanceScanBuilder(table.metadata(), pin, ofOwnTable(options));
+    return new LanceScanBuilder(table.metadata(), pin, ofOwnTable(options)).changingRows();
   }
 
   @Override
@@ -127,7 +127,8 @@ final class RowLevelChange implements SupportsDelta {
       }
       String remark = command == Command.UPDATE ? method.describe() : "";
       if (method.inPlace().isEmpty()) {
-        return new MovingWrite(WriteTarget.appending(metadata, base.ref()), options, remark);
+        return new MovingWrite(
+            WriteTarget.appending(metadata, base.ref()), options, info.schema(), remark);
       }
       List<Field> columns = method.inPlace().stream().map(base.schema()::findField).toList();
       return new ColumnWrite(

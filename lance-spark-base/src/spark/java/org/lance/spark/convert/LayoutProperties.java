@@ -37,6 +37,10 @@ public final class LayoutProperties {
   private static final Pattern SORT_KEY =
       Pattern.compile("(?is)(.+?)(?:\\s+(ASC|DESC))?(?:\\s+NULLS\\s+(FIRST|LAST))?");
 
+  // Each is part of a data file's name, which may have 255 bytes.
+  private static final int MAX_SORT_COLUMNS = 12;
+  private static final int MAX_BUCKETED = 4;
+
   private LayoutProperties() {}
 
   /**
@@ -122,7 +126,9 @@ public final class LayoutProperties {
       requireSortable(column);
       boolean ascending = !isParsed || !"DESC".equalsIgnoreCase(parts.group(2));
       boolean nullsFirst =
-          isParsed && parts.group(3) != null ? parts.group(3).equalsIgnoreCase("FIRST") : ascending;
+          (isParsed && parts.group(3) != null)
+              ? parts.group(3).equalsIgnoreCase("FIRST")
+              : ascending;
       order.putIfAbsent(column.name(), new SortKey(column.name(), ascending, nullsFirst));
     }
     return List.copyOf(order.values());
@@ -136,6 +142,15 @@ public final class LayoutProperties {
         new TableLayout(partitionSpec(properties, schema), sortOrder(properties, schema));
     if (layout.needsLabels()) {
       LabelledFiles.requireSupported(stored.getFields(), fileFormat);
+    }
+    if (layout.order().size() > MAX_SORT_COLUMNS
+        || layout.spec().retaining(PartitionSpec.Field::isBucket).fields().size() > MAX_BUCKETED) {
+      throw new IllegalArgumentException(
+          "A table has at most "
+              + MAX_SORT_COLUMNS
+              + " sort columns, and "
+              + MAX_BUCKETED
+              + " bucketed ones. Leave some out.");
     }
     Stream.concat(
             layout.spec().sourceColumns().stream(), layout.order().stream().map(SortKey::column))

@@ -29,6 +29,7 @@ import org.lance.spark.catalyst.TablePin;
 import org.lance.spark.config.ReadOptions;
 import org.lance.spark.config.Settings;
 import org.lance.spark.convert.TableMetadata;
+import org.lance.spark.convert.read.MetadataColumns;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.predicate.SortKey;
@@ -59,6 +60,7 @@ public final class LanceScanBuilder
   private Lookups lookups = Lookups.NONE;
   private @Nullable Function<StructType, MicroBatchStream> streams;
   private StructType columns;
+  private boolean changesRows;
   private Pushdown pushdown = Pushdown.ALL;
 
   /**
@@ -75,6 +77,12 @@ public final class LanceScanBuilder
   /** Lets the scan open a stream of its columns. */
   public LanceScanBuilder streaming(Function<StructType, MicroBatchStream> opener) {
     streams = opener;
+    return this;
+  }
+
+  /** For an UPDATE or a MERGE, which reads every metadata column as soon as it names one. */
+  public LanceScanBuilder changingRows() {
+    changesRows = true;
     return this;
   }
 
@@ -195,6 +203,10 @@ public final class LanceScanBuilder
 
   @Override
   public Scan build() {
+    List<String> names = List.of(columns.fieldNames());
+    if (!(changesRows && names.containsAll(MetadataColumns.VERSIONS))) {
+      MetadataColumns.requireKept(names, table);
+    }
     return onSnapshot(
         snapshot ->
             new LanceScan(

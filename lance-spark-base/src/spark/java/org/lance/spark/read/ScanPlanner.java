@@ -43,6 +43,9 @@ final class ScanPlanner {
    */
   private static final int MAX_COMPRESSION = 4;
 
+  /** Nor for less than this, if they have as much, since each row costs Spark some time. */
+  private static final int ROW_BYTES = 64;
+
   private static final int NARROW_BYTES = 256;
 
   private final TableMetadata table;
@@ -238,7 +241,9 @@ final class ScanPlanner {
       return RowWidth.of(
           snapshot, Stream.concat(filtered.stream(), top.columns().stream()).toList());
     }
-    return Math.max(Math.max(1, table.schema().defaultSize() / MAX_COMPRESSION), storedWidth());
+    int decoded = Math.max(1, table.schema().defaultSize());
+    return Math.max(
+        storedWidth(), Math.max(Math.min(decoded, ROW_BYTES), decoded / MAX_COMPRESSION));
   }
 
   /**

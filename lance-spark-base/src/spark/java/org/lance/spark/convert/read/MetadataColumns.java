@@ -7,12 +7,16 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.lance.spark.convert.ColumnNames;
+import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.convert.TableProperties;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Snapshot;
 
 /** The metadata columns of a table. A stored column hides a metadata column of the same name. */
 public final class MetadataColumns {
+
+  public static final List<String> VERSIONS = List.of(Columns.CREATED_AT, Columns.UPDATED_AT);
 
   private static final List<Definition> OF_EVERY_TABLE =
       List.of(
@@ -47,18 +51,25 @@ public final class MetadataColumns {
     return definitions(stored).toArray(MetadataColumn[]::new);
   }
 
-  static ColumnDerivation sourceOf(String name, Snapshot table) {
-    if (List.of(Columns.CREATED_AT, Columns.UPDATED_AT).contains(name)
-        && !table.hasStableRowIds()) {
-      throw new IllegalArgumentException(
-          "Lance keeps "
-              + name
-              + " only for a table with stable row ids, and the table at "
-              + table.location()
-              + " has none. Copy it to one with "
-              + TableProperties.STABLE_ROW_IDS
-              + " = true.");
+  /** Refuses the columns of a row's versions where Lance would give 1 for every row. */
+  public static void requireKept(List<String> names, TableMetadata table) {
+    for (String name : VERSIONS) {
+      if (names.contains(name)
+          && !table.definition().stableRowIds()
+          && ColumnNames.find(table.schema(), name).isEmpty()) {
+        throw new IllegalArgumentException(
+            "Lance keeps "
+                + name
+                + " only for a table with stable row ids, and "
+                + table.name()
+                + " has none. Copy it to one with "
+                + TableProperties.STABLE_ROW_IDS
+                + " = true.");
+      }
     }
+  }
+
+  static ColumnDerivation sourceOf(String name, Snapshot table) {
     return definitions(table.schema())
         .filter(column -> column.name.equals(name))
         .findFirst()

@@ -9,6 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.arrow.memory.util.hash.ArrowBufHasher;
 import org.apache.arrow.memory.util.hash.MurmurHasher;
@@ -24,6 +26,7 @@ import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.scan.RowWidth;
 import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.scan.SliceReader;
+import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.Manifest;
 import org.lance.spark.core.store.table.Message;
 import org.lance.spark.core.store.table.Snapshot;
@@ -41,15 +44,19 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * <p>Lance's compaction keeps the order of a group's live rows, which gives each one's new address.
  * But any program may commit rows in another order as a compaction, so the rows at the new
- * addresses are compared with the old ones.
+ * addresses are compared with the old ones. Those that Spark has written again are looked for by
+ * their digests.
  */
 final class CompactedRows {
   /** The driver reads the rows twice. Past this, the statement fails with a conflict instead. */
   private static final long MAX_BYTES = 256L << 20;
 
+  private static final int DIGEST_BYTES = 64;
+
   private static final ArrowBufHasher HASHER = new MurmurHasher();
 
   // The field numbers of Transaction, Rewrite, RewriteGroup, DataFragment and DataFile.
+  private static final int PROPERTIES = 4;
   private static final int REWRITE = 104;
   private static final int GROUPS = 3;
   private static final int OLD_FRAGMENTS = 1;
@@ -81,18 +88,20 @@ final class CompactedRows {
   }
 
   private void through(long version) {
+    Message transaction = Manifest.messagesOf(table, version).transaction();
     List<Message> groups =
-        Manifest.messagesOf(table, version).transaction().message(REWRITE).messages(GROUPS).stream()
+        transaction.message(REWRITE).messages(GROUPS).stream()
             .filter(group -> filesOf(group, OLD_FRAGMENTS).stream().anyMatch(rows::containsKey))
             .toList();
-    if (groups.isEmpty()) {
+    boolean isSparksRewrite =
+        transaction.messages(PROPERTIES).stream()
+            .anyMatch(entry -> entry.text(1).equals(Commit.NO_DATA_CHANGE));
+    if (groups.isEmpty() && !isSparksRewrite) {
       return;
     }
     try (Snapshot before = Snapshot.open(table, version - 1);
         Snapshot after = Snapshot.open(table, version)) {
-      long count =
-          rows.values().stream().mapToLong(some -> some.offsets().getLongCardinality()).sum();
-      require(count * RowWidth.of(before, columnsOf(before)) <= MAX_BYTES);
+      requireSmall(before, List.copyOf(rows.values()));
       Map<String, FragmentMetadata> old = byFile(before);
       Map<String, FragmentMetadata> merged = byFile(after);
       for (Message group : groups) {
@@ -102,7 +111,54 @@ final class CompactedRows {
         require(digests(before, from).equals(digests(after, to)));
         to.forEach(this::add);
       }
+      if (isSparksRewrite) {
+        List<RowChange.Rows> from = new ArrayList<>();
+        takeRanks(before, onlyIn(old, merged), from);
+        if (!from.isEmpty()) {
+          search(digests(before, from), after, onlyIn(merged, old));
+        }
+      }
     }
+  }
+
+  /**
+   * Finds rows among new fragments, which are known to hold them. So if no more rows than those
+   * have their digests, they are the ones.
+   */
+  private void search(List<Long> wanted, Snapshot after, List<FragmentMetadata> added) {
+    List<RowChange.Rows> candidates =
+        added.stream()
+            .map(
+                fragment ->
+                    new RowChange.Rows(
+                        fragment, RoaringBitmap.bitmapOfRange(0, fragment.getPhysicalRows())))
+            .toList();
+    requireSmall(after, candidates);
+    Set<Long> known = Set.copyOf(wanted);
+    List<Long> found = new ArrayList<>();
+    for (RowChange.Rows all : candidates) {
+      List<Long> digests = digests(after, List.of(all));
+      int[] offsets =
+          IntStream.range(0, digests.size())
+              .filter(row -> known.contains(digests.get(row)))
+              .toArray();
+      Arrays.stream(offsets).mapToObj(digests::get).forEach(found::add);
+      if (offsets.length > 0) {
+        add(new RowChange.Rows(all.fragment(), RoaringBitmap.bitmapOf(offsets)));
+      }
+    }
+    require(found.stream().sorted().toList().equals(wanted.stream().sorted().toList()));
+  }
+
+  private void requireSmall(Snapshot version, List<RowChange.Rows> read) {
+    long count = read.stream().mapToLong(some -> some.offsets().getLongCardinality()).sum();
+    long width = version.hasStableRowIds() ? 0 : RowWidth.of(version, columnsOf(version));
+    require(count * (DIGEST_BYTES + width) <= MAX_BYTES);
+  }
+
+  private static List<FragmentMetadata> onlyIn(
+      Map<String, FragmentMetadata> one, Map<String, FragmentMetadata> other) {
+    return one.values().stream().filter(fragment -> !other.containsKey(fileOf(fragment))).toList();
   }
 
   /**
@@ -166,8 +222,11 @@ final class CompactedRows {
         Arrays.stream(ids).forEach(digests::add);
         continue;
       }
+      List<FragmentSlices> whole = List.of(FragmentSlices.whole(fragment));
       try (SliceReader scan =
-          SliceReader.ofIds(version, all, ids, List.of(FragmentSlices.whole(fragment)))) {
+          ids.length == fragment.liveRows()
+              ? new SliceReader(version, all, whole)
+              : SliceReader.ofIds(version, all, ids, whole)) {
         while (scan.next()) {
           for (int row = 0; row < scan.batch().getRowCount(); row++) {
             digests.add(hash(scan.batch(), columns, row));
@@ -211,7 +270,11 @@ final class CompactedRows {
   }
 
   private static List<String> columnsOf(Snapshot version) {
-    return version.schema().getFields().stream().map(Field::getName).toList();
+    // A scan gives a blob's place in its file, which changes.
+    return version.schema().getFields().stream()
+        .filter(field -> !Columns.hasBlob(List.of(field)))
+        .map(Field::getName)
+        .toList();
   }
 
   private static String fileOf(FragmentMetadata fragment) {

@@ -71,6 +71,32 @@ class CompactedRowsTest extends SparkSuite {
         .containsExactly("[new,86,86]", "[old,342,0]");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void itAlsoFindsThoseThatSparkHasSorted(boolean stableIds) {
+    create(stableIds);
+    sql(
+        "ALTER TABLE t SET TBLPROPERTIES ('lance.sort.columns' = 'id DESC', 'lance.partition.spec'"
+            + " = 'bucket(3, id)')");
+    meanwhile(() -> sql("OPTIMIZE t"));
+    sql(MERGE);
+
+    assertThat(rows("SELECT name, count(*), count_if(id % 7 = 1) FROM t GROUP BY name"))
+        .containsExactly("[new,86,86]", "[old,428,0]");
+  }
+
+  @Test
+  void aRowThatCannotBeToldFromAnotherIsAConflict() {
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('lance.sort.columns' = 'x') AS SELECT 1 AS x FROM range(0,"
+            + " 4, 1, 2)");
+    meanwhile(() -> sql("OPTIMIZE t"));
+
+    assertRefused(
+        "MERGE INTO t USING meanwhile ON t._rowaddr = one WHEN MATCHED THEN UPDATE SET x = 2",
+        "deleted or moved");
+  }
+
   @Test
   void aRowThatWasDeletedBeforeTheCompactionIsAConflict() {
     create(false);
