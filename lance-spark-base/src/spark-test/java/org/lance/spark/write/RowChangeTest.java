@@ -224,6 +224,8 @@ class RowChangeTest extends SparkSuite {
             + " FROM range(0, 4, 1, 1)",
         stableIds);
     sql("UPDATE named SET x = 1 WHERE _rowaddr = 1");
+    // Spark 4.2 cannot generate the code of such a MERGE.
+    set("spark.sql.codegen.wholeStage", false);
     sql(
         "MERGE INTO named t USING (SELECT 2 AS a) ON t._rowid = a WHEN MATCHED THEN UPDATE SET x ="
             + " 2");

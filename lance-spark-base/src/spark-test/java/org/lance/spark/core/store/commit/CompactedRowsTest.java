@@ -12,6 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.operation.Rewrite;
 import org.lance.operation.RewriteGroup;
+import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.store.table.TableLocation;
@@ -34,6 +35,12 @@ class CompactedRowsTest extends SparkSuite {
             + " FROM range(0, 600, 1, 6)",
         stableIds);
     sql("DELETE FROM t WHERE id % 7 = 0");
+  }
+
+  private TableRef latest() {
+    try (Snapshot table = Snapshot.latest(new TableLocation(pathOf("t"), Map.of()))) {
+      return table.ref();
+    }
   }
 
   private void meanwhile(Runnable work) {
@@ -90,11 +97,13 @@ class CompactedRowsTest extends SparkSuite {
     sql(
         "CREATE TABLE t TBLPROPERTIES ('lance.sort.columns' = 'x') AS SELECT 1 AS x FROM range(0,"
             + " 4, 1, 2)");
-    meanwhile(() -> sql("OPTIMIZE t"));
+    TableRef base = latest();
+    RowDeletions one = new RowDeletions();
+    one.add(1L);
+    sql("OPTIMIZE t");
 
-    assertRefused(
-        "MERGE INTO t USING meanwhile ON t._rowaddr = one WHEN MATCHED THEN UPDATE SET x = 2",
-        "deleted or moved");
+    assertFails(
+        Commit.changingRows(base).delete(one, SparkJobs.active())::send, "deleted or moved");
   }
 
   @Test
@@ -114,10 +123,7 @@ class CompactedRowsTest extends SparkSuite {
     create(false);
     meanwhile(
         () -> {
-          TableRef base =
-              Snapshot.refTo(
-                  new TableLocation(pathOf("t"), Map.of()),
-                  otherWriter("t").call(table -> table.getVersion()));
+          TableRef base = latest();
           WrittenFragments reversed =
               FragmentJob.run(
                   spark.createDataFrame(
