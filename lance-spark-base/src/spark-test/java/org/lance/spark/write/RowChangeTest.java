@@ -234,7 +234,7 @@ class RowChangeTest extends SparkSuite {
 
     assertThat(rows("SELECT * FROM named")).containsExactly("[0,0]", "[1,1]", "[2,2]", "[3,3]");
     if (!stableIds) {
-      assertRefused("UPDATE named SET x = _row_created_at_version", "stable row ids");
+      assertRefused("UPDATE named SET x = 9 WHERE _row_created_at_version = 1", "stable row ids");
     }
   }
 }

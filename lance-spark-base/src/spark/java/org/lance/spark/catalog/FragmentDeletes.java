@@ -6,7 +6,6 @@ import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.config.Settings;
-import org.lance.spark.config.SparkVersion;
 import org.lance.spark.convert.Conditions;
 import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.predicate.Condition;
@@ -26,14 +25,13 @@ interface FragmentDeletes extends SupportsDeleteV2 {
 
   Snapshot openLatest();
 
+  /** Whether the DELETE is known not to come through a view whose options choose another table. */
+  boolean isOwnTarget();
+
   @Override
   default boolean canDeleteWhere(Predicate[] predicates) {
     Optional<Condition> rows = conditionOf(predicates);
-    // Only that rule can tell whether Spark 3.5 has come here through a view of a branch.
-    if (rows.isEmpty()
-        || !Settings.SLICES.get()
-        || !(SparkVersion.RUNNING.passesOptionsToWrites()
-            || RefuseMisdirectedWrites.isInstalled())) {
+    if (rows.isEmpty() || !Settings.SLICES.get() || !isOwnTarget()) {
       return false;
     }
     try (Snapshot table = openLatest()) {

@@ -67,6 +67,8 @@ public final class LanceTable extends BaseLanceTable
   /** The values that {@link #equals} compares. Spark matches cached plans by table equality. */
   private final List<Object> identity;
 
+  private volatile boolean isRowChangeTarget;
+
   private LanceTable(
       String name,
       Snapshot snapshot,
@@ -216,7 +218,16 @@ public final class LanceTable extends BaseLanceTable
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
     RowLevelChange.ofOwnTable(info.options());
+    isRowChangeTarget = true;
     return () -> new RowLevelChange(info.command(), this);
+  }
+
+  /** Spark 4 plans no row change for a view, and Spark 3.5 gives it none of the view's options. */
+  @Override
+  public boolean isOwnTarget() {
+    return isNamed
+        && isRowChangeTarget
+        && (SparkVersion.RUNNING.passesOptionsToWrites() || RefuseMisdirectedWrites.isInstalled());
   }
 
   @Override
