@@ -167,6 +167,10 @@ class BranchStatementsTest extends SparkSuite {
     sql("INSERT INTO t.branch_dev VALUES (700, 0, NULL, 1400)");
 
     assertRefused("ALTER TABLE t.branch_dev ADD COLUMNS b FROM doubled", "belong to other rows");
+    sql(
+        "CREATE TEMP VIEW both AS SELECT _rowaddr, 0 AS b FROM t.branch_dev WHERE id < 0 UNION ALL"
+            + " SELECT _rowaddr, b FROM doubled");
+    assertRefused("ALTER TABLE t.branch_dev ADD COLUMNS b FROM both", "belong to other rows");
     assertThat(summary("t.branch_dev WHERE a = 2 * id")).isEqualTo("[601,700]");
   }
 }

@@ -41,6 +41,9 @@ class GrowthTest extends KeyedSuite {
 
     assertThat(Jobs.of(spark, "DELETE FROM t WHERE k = 1 OR d < '1970-01-02'")).isEmpty();
     assertThat(Jobs.of(spark, "DELETE FROM t WHERE k = 0 AND id = 2")).isNotEmpty();
+    sql("CREATE TEMP VIEW some AS SELECT * FROM t WHERE id = 4");
+    assertRefused("DELETE FROM some WHERE k = 0", "only some of a table's rows");
+    assertRefused("DELETE FROM some", "only some of a table's rows");
     assertThat(rows("SELECT id FROM t")).containsExactly("[10]", "[4]", "[8]");
   }
 

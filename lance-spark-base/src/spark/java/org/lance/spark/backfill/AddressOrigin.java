@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.lance.spark.catalyst.LanceTableHandle;
 import org.lance.spark.catalyst.Relations;
@@ -34,6 +35,13 @@ final class AddressOrigin {
       for (Expression computed : Scala.toJava(node.expressions())) {
         if (computed instanceof Alias alias && origins.contains(alias.exprId())) {
           Scala.toJava(alias.references()).forEach(source -> origins.add(source.exprId()));
+        }
+      }
+      for (int i = 0; node instanceof Union && i < node.output().size(); i++) {
+        for (LogicalPlan side : Scala.toJava(node.children())) {
+          if (origins.contains(node.output().apply(i).exprId())) {
+            origins.add(side.output().apply(i).exprId());
+          }
         }
       }
       if (LanceTableHandle.of(node).isPresent()

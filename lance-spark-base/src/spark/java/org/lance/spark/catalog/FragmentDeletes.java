@@ -2,12 +2,21 @@ package org.lance.spark.catalog;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.write.RowLevelOperation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.StructType;
+import org.lance.spark.catalyst.Relations;
 import org.lance.spark.catalyst.SparkJobs;
 import org.lance.spark.config.Settings;
 import org.lance.spark.convert.Conditions;
-import org.lance.spark.convert.TableMetadata;
 import org.lance.spark.core.predicate.Condition;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.slice.SlicePlanner;
@@ -19,22 +28,50 @@ import org.lance.spark.core.store.write.ReplacedRows;
 import org.lance.spark.core.store.zone.SnapshotZones;
 import org.lance.spark.write.WriteTarget;
 
-/** Runs a DELETE that takes whole fragments, such as those of a partition, without reading them. */
-interface FragmentDeletes extends SupportsDeleteV2 {
-  TableMetadata metadata();
-
-  Snapshot openLatest();
-
-  /** Whether the DELETE is known not to come through a view whose options choose another table. */
-  boolean isOwnTarget();
+/**
+ * Runs a DELETE that takes whole fragments, such as those of a partition, without reading them.
+ *
+ * <p>It stands in for the table only in a row change that Spark has planned. If the table itself
+ * took a DELETE's condition, Spark would pass it that of a DELETE on a view, without the view's
+ * filter.
+ */
+public record FragmentDeletes(LanceTable target) implements Table, SupportsDeleteV2 {
+  /** Offers Spark's optimizer this way to run a DELETE. */
+  public static final class Offer extends Rule<LogicalPlan> {
+    @Override
+    public LogicalPlan apply(LogicalPlan plan) {
+      return plan instanceof WriteDelta write
+              && write.operation().command() == RowLevelOperation.Command.DELETE
+              && write.originalTable() instanceof DataSourceV2Relation original
+              && original.table() instanceof LanceTable table
+          ? Relations.replacing(
+              plan, original, Relations.withTable(original, new FragmentDeletes(table)))
+          : plan;
+    }
+  }
 
   @Override
-  default boolean canDeleteWhere(Predicate[] predicates) {
+  public String name() {
+    return target.name();
+  }
+
+  @Override
+  public StructType schema() {
+    return target.schema();
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return target.capabilities();
+  }
+
+  @Override
+  public boolean canDeleteWhere(Predicate[] predicates) {
     Optional<Condition> rows = conditionOf(predicates);
-    if (rows.isEmpty() || !Settings.SLICES.get() || !isOwnTarget()) {
+    if (rows.isEmpty() || !Settings.SLICES.get()) {
       return false;
     }
-    try (Snapshot table = openLatest()) {
+    try (Snapshot table = target.openLatest()) {
       if (!table.hasReliableRowCounts()) {
         return false;
       }
@@ -48,17 +85,17 @@ interface FragmentDeletes extends SupportsDeleteV2 {
 
   /** Another writer may have added fragments since the check, so those are searched. */
   @Override
-  default void deleteWhere(Predicate[] predicates) {
-    try (Snapshot table = openLatest()) {
+  public void deleteWhere(Predicate[] predicates) {
+    try (Snapshot table = target.openLatest()) {
       NewerFeatures.requireWritable(table);
       RowDeletions rows =
           new ReplacedRows.Matching(conditionOf(predicates).orElseThrow())
               .find(table, table.fragments(), WrittenFragments.NONE, SparkJobs.active());
-      WriteTarget.deleting(metadata(), table.ref()).commit(WrittenFragments.NONE, rows);
+      WriteTarget.deleting(target.metadata(), table.ref()).commit(WrittenFragments.NONE, rows);
     }
   }
 
   private Optional<Condition> conditionOf(Predicate[] predicates) {
-    return new Conditions(metadata().definition().schema()).exactly(List.of(predicates));
+    return new Conditions(target.metadata().definition().schema()).exactly(List.of(predicates));
   }
 }

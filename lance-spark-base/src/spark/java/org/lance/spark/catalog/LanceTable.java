@@ -54,7 +54,7 @@ public final class LanceTable extends BaseLanceTable
         SupportsWrite,
         SupportsMetadataColumns,
         SupportsRowLevelOperations,
-        FragmentDeletes,
+        TruncatableTable,
         PartitionCommands,
         LanceTableHandle {
 
@@ -66,8 +66,6 @@ public final class LanceTable extends BaseLanceTable
 
   /** The values that {@link #equals} compares. Spark matches cached plans by table equality. */
   private final List<Object> identity;
-
-  private volatile boolean isRowChangeTarget;
 
   private LanceTable(
       String name,
@@ -218,16 +216,8 @@ public final class LanceTable extends BaseLanceTable
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
     RowLevelChange.ofOwnTable(info.options());
-    isRowChangeTarget = true;
-    return () -> new RowLevelChange(info.command(), this);
-  }
 
-  /** Spark 4 plans no row change for a view, and Spark 3.5 gives it none of the view's options. */
-  @Override
-  public boolean isOwnTarget() {
-    return isNamed
-        && isRowChangeTarget
-        && (SparkVersion.RUNNING.passesOptionsToWrites() || RefuseMisdirectedWrites.isInstalled());
+    return () -> new RowLevelChange(info.command(), this);
   }
 
   @Override

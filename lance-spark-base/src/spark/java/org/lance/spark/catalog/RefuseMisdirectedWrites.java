@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateTable;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -32,21 +33,13 @@ public final class RefuseMisdirectedWrites extends Rule<LogicalPlan> {
     this.spark = spark;
   }
 
-  static boolean isInstalled() {
-    return SparkSession.active()
-        .sessionState()
-        .analyzer()
-        .extendedResolutionRules()
-        .exists(RefuseMisdirectedWrites.class::isInstance);
-  }
-
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     for (LogicalPlan node : Relations.nodesOf(plan)) {
       if (node instanceof InsertIntoStatement insert) {
         requireOwnTable(insert.table(), SparkVersion.RUNNING.passesOptionsToWrites());
       } else if (node instanceof DeleteFromTable delete) {
-        requireOwnTable(delete.table(), false);
+        requireWholeTable(delete.table());
       } else if (node instanceof RowLevelWrite write) {
         requireOwnTable((LogicalPlan) write.originalTable(), false);
       } else if (node instanceof UpdateTable || node instanceof MergeIntoTable) {
@@ -58,6 +51,20 @@ public final class RefuseMisdirectedWrites extends Rule<LogicalPlan> {
       }
     }
     return plan;
+  }
+
+  /** For a DELETE with no condition, Spark empties the table under any view. */
+  private static void requireWholeTable(LogicalPlan target) {
+    LogicalPlan table = Relations.unwrapped(target);
+    if (table instanceof Project project) {
+      requireWholeTable(project.child());
+    } else if (table.children().isEmpty()) {
+      requireOwnTable(table, false);
+    } else if (table.exists(node -> LanceTableHandle.of(node).isPresent())) {
+      throw new UnsupportedOperationException(
+          "DELETE cannot go through a view that shows only some of a table's rows. Name the table,"
+              + " with the view's condition.");
+    }
   }
 
   /** A view of a DataFrame may read a branch or an old version, by options that a write ignores. */

@@ -115,13 +115,13 @@ public final class Relations {
     return (DataSourceV2Relation) relation.makeCopy(arguments);
   }
 
-  private static Stream<Object> argumentsOf(DataSourceV2Relation relation) {
-    return IntStream.range(0, relation.productArity()).mapToObj(relation::productElement);
+  private static Stream<Object> argumentsOf(LogicalPlan node) {
+    return IntStream.range(0, node.productArity()).mapToObj(node::productElement);
   }
 
-  /** Copies a relation by its arguments, since its constructor differs among Sparks. */
-  private static LogicalPlan replacing(DataSourceV2Relation relation, Object old, Object next) {
-    return relation.makeCopy(
-        argumentsOf(relation).map(argument -> old.equals(argument) ? next : argument).toArray());
+  /** Copies a node by its arguments, since its constructor differs among Sparks. */
+  public static LogicalPlan replacing(LogicalPlan node, Object old, Object next) {
+    return node.makeCopy(
+        argumentsOf(node).map(argument -> old.equals(argument) ? next : argument).toArray());
   }
 }

@@ -5,6 +5,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.lance.spark.catalog.ChooseUpdateMethod;
+import org.lance.spark.catalog.FragmentDeletes;
 import org.lance.spark.catalog.NameBranches;
 import org.lance.spark.catalog.NamespaceCatalog;
 import org.lance.spark.catalog.RefuseMisdirectedWrites;
@@ -45,6 +46,7 @@ public final class LanceSparkSessionExtensions
     extensions.injectPostHocResolutionRule(session -> new UnpadDeleteTarget());
     extensions.injectPostHocResolutionRule(session -> new UntagMergeInserts());
     extensions.injectPlanNormalizationRule(ChooseUpdateMethod::new);
+    extensions.injectPlanNormalizationRule(session -> new FragmentDeletes.Offer());
     extensions.injectOptimizerRule(session -> new UnpadCharFilters());
     extensions.injectPreCBORule(session -> new PruneStreamColumns());
     extensions.injectPreCBORule(session -> new KeepJoinFilters());
