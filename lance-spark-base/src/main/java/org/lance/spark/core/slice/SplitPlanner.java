@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.lance.spark.core.zone.RowRanges;
 
 /**
  * Divides a scan's slices among tasks of about equal size, keeping the order of the rows.
@@ -80,12 +81,29 @@ public record SplitPlanner(long rowBytes, int cores, long maxBytes, SplitCost sp
     double share = total / Math.max(1, Math.round(total / taskBytes));
     Map<Long, List<FragmentSlices>> tasks = new LinkedHashMap<>();
     double before = 0;
-    for (FragmentSlices piece : pieces) {
-      long task = (long) ((before + costOf(piece) / 2) / share);
-      tasks.computeIfAbsent(task, key -> new ArrayList<>()).add(piece);
-      before += costOf(piece);
+    for (FragmentSlices whole : pieces) {
+      for (FragmentSlices piece : cutAfter(share - before % share, whole, share)) {
+        long task = (long) ((before + costOf(piece) / 2) / share);
+        tasks.computeIfAbsent(task, key -> new ArrayList<>()).add(piece);
+        before += costOf(piece);
+      }
     }
     return tasks.values();
+  }
+
+  /**
+   * Cuts a piece where a task's share ends, if that is free. With few fragments to a task, one more
+   * would leave the other cores idle for long.
+   */
+  private List<FragmentSlices> cutAfter(double bytes, FragmentSlices piece, double share) {
+    double least = Math.max(Math.max(OPEN_BYTES, rowBytes), share / 8);
+    if (splitCost != SplitCost.FREE || Math.min(bytes, costOf(piece) - bytes) < least) {
+      return List.of(piece);
+    }
+    RowRanges first = piece.rows().split((long) (bytes / rowBytes)).get(0);
+    return List.of(
+        new FragmentSlices(piece.fragment(), first),
+        new FragmentSlices(piece.fragment(), piece.rows().minus(first)));
   }
 
   private double costOf(List<FragmentSlices> group) {

@@ -85,4 +85,16 @@ class SplitPlannerTest {
                     .map(row -> slices.fragment().id() * 1000L + row))
         .toList();
   }
+
+  @Test
+  void tasksOfAFewFragmentsAreEvenWhereCuttingIsFree() {
+    assertThat(
+            new SplitPlanner(100, 2, 180_000_000, SplitPlanner.SplitCost.FREE)
+                .split(List.of(fragments(10, 1_000_000))))
+        .hasSize(6)
+        .allSatisfy(
+            task ->
+                assertThat(task.stream().mapToLong(some -> some.rows().rowCount()).sum())
+                    .isBetween(1_666_000L, 1_667_000L));
+  }
 }
