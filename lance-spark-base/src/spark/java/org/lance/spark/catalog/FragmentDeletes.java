@@ -6,8 +6,9 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
-import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.RowLevelOperation;
@@ -35,7 +36,8 @@ import org.lance.spark.write.WriteTarget;
  * took a DELETE's condition, Spark would pass it that of a DELETE on a view, without the view's
  * filter.
  */
-public record FragmentDeletes(LanceTable target) implements Table, SupportsDeleteV2 {
+public record FragmentDeletes(LanceTable target)
+    implements SupportsDeleteV2, SupportsMetadataColumns {
   /** Offers Spark's optimizer this way to run a DELETE. */
   public static final class Offer extends Rule<LogicalPlan> {
     @Override
@@ -63,6 +65,12 @@ public record FragmentDeletes(LanceTable target) implements Table, SupportsDelet
   @Override
   public Set<TableCapability> capabilities() {
     return target.capabilities();
+  }
+
+  /** Spark finds the row's address among these. */
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return target.metadataColumns();
   }
 
   @Override

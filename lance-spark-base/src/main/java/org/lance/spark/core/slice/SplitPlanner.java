@@ -96,7 +96,7 @@ public record SplitPlanner(long rowBytes, int cores, long maxBytes, SplitCost sp
    * would leave the other cores idle for long.
    */
   private List<FragmentSlices> cutAfter(double bytes, FragmentSlices piece, double share) {
-    double least = Math.max(Math.max(OPEN_BYTES, rowBytes), share / 8);
+    double least = Math.max((double) Math.max(OPEN_BYTES, rowBytes), share / 8);
     if (splitCost != SplitCost.FREE || Math.min(bytes, costOf(piece) - bytes) < least) {
       return List.of(piece);
     }
