@@ -3,6 +3,7 @@ package org.lance.spark.catalog;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.WriteDelta;
 import org.apache.spark.sql.catalyst.rules.Rule;
@@ -44,6 +45,8 @@ public record FragmentDeletes(LanceTable target)
     public LogicalPlan apply(LogicalPlan plan) {
       return plan instanceof WriteDelta write
               && write.operation().command() == RowLevelOperation.Command.DELETE
+              // Spark 3.5 fails as it translates a call of a catalog's function, such as a match.
+              && !write.condition().exists(ApplyFunctionExpression.class::isInstance)
               && write.originalTable() instanceof DataSourceV2Relation original
               && original.table() instanceof LanceTable table
           ? Relations.replacing(

@@ -16,6 +16,7 @@ import org.lance.spark.lookup.LookupRules;
 import org.lance.spark.read.rule.DescribeUses;
 import org.lance.spark.read.rule.KeepJoinFilters;
 import org.lance.spark.read.rule.KeepSplitsStable;
+import org.lance.spark.read.rule.SkipConstantKeys;
 import org.lance.spark.read.rule.SkipSingleShuffle;
 import org.lance.spark.read.rule.UnpadCharFilters;
 import org.lance.spark.search.SearchRules;
@@ -53,6 +54,7 @@ public final class LanceSparkSessionExtensions
     extensions.injectPreCBORule(session -> new KeepSplitsStable());
     extensions.injectPreCBORule(session -> new DescribeUses());
     extensions.injectQueryStagePrepRule(session -> new SkipSingleShuffle());
+    extensions.injectColumnar(session -> new SkipConstantKeys.Late());
     NearestJoinRules.injectWithFunction(extensions);
     SearchRules.inject(extensions);
     LookupRules.inject(extensions);
