@@ -84,4 +84,26 @@ class ConstantKeysTest extends KeyedSuite {
             + " FROM range(5000)) USING (r, y, k)";
     assertThat(keyCounts(assertAsShuffled(query, 1))).containsExactly(3, 3);
   }
+
+  @Test
+  @EverySpark
+  void aKeyIsNotReadAndAFilterThatZonesProveIsNotEvaluated() {
+    sql("CREATE TABLE long_keys PARTITIONED BY (r) AS SELECT repeat(string(id % 3), 40) AS r FROM range(60000)");
+    String query = "SELECT r, count(*) FROM long_keys WHERE r > '1' GROUP BY r";
+    Dataset<Row> keyed = assertAsShuffled(query, 0);
+    assertThat(Results.rows(keyed)).hasSize(2);
+    assertThat(Results.bytesRead(keyed)).isZero();
+
+    set("spark.lance.slices.enabled", false);
+    assertThat(Results.bytesRead(assertAsShuffled(query, 0))).isPositive();
+  }
+
+  @Test
+  void aFilterThatOneFragmentFailsIsStillEvaluated() {
+    sql("CREATE TABLE t TBLPROPERTIES ('lance.zonemap.columns' = 'a,b') AS SELECT id AS a, id AS b FROM range(0, 60000, 1, 3)");
+    sql("INSERT INTO t VALUES (5, 5), (NULL, 6), (7, NULL), (-1, 8)");
+    assertThat(rows("SELECT sum(a), sum(b) FROM t WHERE a >= 0 AND b < 30000"))
+        .isEqualTo(rows("SELECT sum(id) + 5, sum(id) + 5 FROM range(30000)"));
+  }
+
 }

@@ -21,11 +21,11 @@ final class BatchReader extends SplitReader {
   private MatchColumns.@Nullable Found found;
   private @Nullable SliceReader scan;
 
-  BatchReader(Snapshot snapshot, ReaderFactory plan, ScanSpec spec, List<FragmentSlices> slices) {
+  BatchReader(Snapshot snapshot, ReaderFactory plan, List<FragmentSlices> slices) {
     super(snapshot);
     this.projection = plan.projection();
     this.matches = plan.matches();
-    this.spec = spec;
+    this.spec = plan.spec();
     this.slices = slices;
     this.pushdown = plan.pushdown();
     this.rowsLeft = pushdown instanceof Pushdown.Limit first ? first.limit() : Long.MAX_VALUE;

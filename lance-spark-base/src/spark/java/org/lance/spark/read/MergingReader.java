@@ -34,10 +34,10 @@ final class MergingReader extends SplitReader {
   /** The runs whose batch is used up. It is freed only when Spark asks for more. */
   private final List<Run> spent = new ArrayList<>();
 
-  MergingReader(Snapshot snapshot, ReaderFactory plan, ScanSpec spec, Split.Keyed split) {
+  MergingReader(Snapshot snapshot, ReaderFactory plan, Split.Keyed split) {
     super(snapshot);
     this.projection = plan.projection();
-    this.spec = spec;
+    this.spec = plan.spec();
     Comparator<InternalRow> order = SortColumns.comparator(plan.order(), projection.schema());
     this.byNextRow = new PriorityQueue<>((a, b) -> order.compare(a.row(), b.row()));
     Map<Integer, FragmentSlices> byId =

@@ -94,18 +94,25 @@ final class ScanPlanner {
       SlicePlan slices) {
     Projection projection = Projection.of(schema, snapshot);
     RowFilter filter = RowFilter.of(condition, snapshot, options.usesScalarIndexes());
+    RowFilter unproved =
+        Settings.SLICES.get() && !(pushdown instanceof Pushdown.Count)
+            ? RowFilter.of(
+                SlicePlanner.unproved(condition, slices, zones),
+                snapshot,
+                options.usesScalarIndexes())
+            : filter;
     long width = RowWidth.of(snapshot, projection.storedColumns());
     ScanSpec spec =
         new ScanSpec(
             projection.paths(),
-            filter,
+            unproved,
             options
                 .batchRows()
                 .orElse(
                     RowWidth.batchRows(
                         width,
                         schema.length(),
-                        pushdown.equals(Pushdown.ALL) && !filter.isNone())));
+                        pushdown.equals(Pushdown.ALL) && !unproved.isNone())));
     SplitPlanner splitter =
         splitPlanner(
             splitWidth(columnsOf(condition), pushdown),
@@ -113,7 +120,7 @@ final class ScanPlanner {
             // it.
             matches.required().isEmpty()
                     && !(pushdown instanceof Pushdown.TopN top && top.usesZones())
-                ? SliceReader.splitCost(snapshot, filter)
+                ? SliceReader.splitCost(snapshot, unproved)
                 : SplitPlanner.SplitCost.NEVER);
     TableMetadata current = table.at(snapshot);
     LayoutPlanner layouts = new LayoutPlanner(current, zones, options, schema, slices);
@@ -129,6 +136,7 @@ final class ScanPlanner {
             matches,
             matches.queries().isEmpty() ? spec : spec.withRowIds(),
             pushdown,
+            layout.reportedSpec().orElse(PartitionSpec.UNPARTITIONED),
             layout.order()),
         layout,
         estimatedWidth(schema, width),

@@ -54,6 +54,17 @@ public final class SlicePlanner {
     return all.narrowedTo(planner.narrow(all.slices()));
   }
 
+  /** Returns a condition without the conjuncts that the planned fragments pass in every row. */
+  public static Condition unproved(Condition condition, SlicePlan plan, TableZones table) {
+    List<FragmentInfo> fragments = plan.slices().stream().map(FragmentSlices::fragment).toList();
+    List<Condition> terms =
+        condition instanceof Condition.And and ? and.terms() : List.of(condition);
+    return Condition.and(
+        terms.stream()
+            .filter(term -> !fragments.stream().allMatch(new SlicePlanner(term, table)::allPass))
+            .toList());
+  }
+
   /** Narrows slices to the rows that may pass the condition. */
   public List<FragmentSlices> narrow(List<FragmentSlices> slices) {
     List<FragmentSlices> kept = new ArrayList<>();

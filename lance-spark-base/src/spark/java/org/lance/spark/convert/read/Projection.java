@@ -5,10 +5,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.execution.vectorized.ColumnVectorUtils;
+import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -25,8 +30,13 @@ import org.lance.spark.core.store.table.Snapshot;
  * resulting Arrow batches to Spark.
  *
  * @param sources one for each field of {@code schema}
+ * @param constants the columns whose one value is known, and so is not read
  */
-public record Projection(StructType schema, List<ColumnDerivation> sources, List<ColumnPath> paths)
+public record Projection(
+    StructType schema,
+    List<ColumnDerivation> sources,
+    List<ColumnPath> paths,
+    Map<String, Literal> constants)
     implements Serializable {
 
   /** Creates a projection of stored columns, whose structs may be pruned, and metadata columns. */
@@ -64,7 +74,15 @@ public record Projection(StructType schema, List<ColumnDerivation> sources, List
         paths.addAll(parts);
       }
     }
-    return new Projection(requested, List.copyOf(sources), List.copyOf(paths));
+    return new Projection(requested, List.copyOf(sources), List.copyOf(paths), Map.of());
+  }
+
+  public Projection withConstants(Map<String, Literal> known) {
+    return new Projection(
+        schema,
+        sources,
+        paths.stream().filter(path -> !known.containsKey(path.root())).toList(),
+        known);
   }
 
   /** The names of the columns that are read, wholly or in part. */
@@ -78,9 +96,21 @@ public record Projection(StructType schema, List<ColumnDerivation> sources, List
    */
   public ColumnarBatch view(Snapshot table, VectorSchemaRoot batch) {
     ColumnVector[] columns = new ColumnVector[sources.size()];
-    Arrays.setAll(
-        columns, i -> sources.get(i).toVector(table, batch, schema.fields()[i].dataType()));
+    for (int i = 0; i < columns.length; i++) {
+      StructField field = schema.fields()[i];
+      Literal constant = constants.get(field.name());
+      columns[i] =
+          constant == null
+              ? sources.get(i).toVector(table, batch, field.dataType())
+              : repeat(constant, batch.getRowCount());
+    }
     return new ColumnarBatch(columns, batch.getRowCount());
+  }
+
+  private static ColumnVector repeat(Literal value, int rows) {
+    ConstantColumnVector column = new ConstantColumnVector(rows, value.dataType());
+    ColumnVectorUtils.populate(column, new GenericInternalRow(new Object[] {value.value()}), 0);
+    return column;
   }
 
   /**
