@@ -12,7 +12,7 @@ import org.lance.spark.core.zone.RowRanges;
  * Divides a scan's slices among tasks of about equal size, keeping the order of the rows.
  *
  * @param rowBytes the bytes read for each row
- * @param maxBytes the target size of a task, above which there are more tasks than cores
+ * @param maxBytes the target size of a task, if that gives every core one
  */
 public record SplitPlanner(long rowBytes, int cores, long maxBytes, SplitCost splitCost) {
   /** Opening a fragment takes about as long as reading this many bytes. */
@@ -46,9 +46,9 @@ public record SplitPlanner(long rowBytes, int cores, long maxBytes, SplitCost sp
   /** Returns the slices of each task. A task never has slices from two groups. */
   public List<List<FragmentSlices>> split(Collection<List<FragmentSlices>> groups) {
     double total = groups.stream().mapToDouble(this::costOf).sum();
-    // Aim for a number of tasks that is a multiple of the cores, so that no core is idle during the
-    // last tasks.
-    double taskBytes = total / (cores * Math.ceil(total / maxBytes / cores));
+    // Aim for the nearest multiple of the cores, so that no core is idle during the last tasks.
+    // Rounding up would add partial aggregates and shuffle files to save a task a few bytes.
+    double taskBytes = total / (cores * Math.max(1, Math.round(total / maxBytes / cores)));
     return groups.stream()
         .map(group -> group.stream().flatMap(slices -> cut(slices, taskBytes)).toList())
         .flatMap(pieces -> pack(pieces, taskBytes).stream())

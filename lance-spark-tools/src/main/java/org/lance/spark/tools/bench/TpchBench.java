@@ -34,7 +34,7 @@ import org.apache.spark.sql.types.StructType;
  */
 final class TpchBench {
   private static final int QUERIES = 22;
-  private static final int RUNS = 3;
+  private static final int RUNS = 5;
   private static final int GENERATING_TASKS = 4;
 
   private TpchBench() {}

@@ -13,6 +13,7 @@ import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.lance.ipc.ScanOptions;
 import org.lance.spark.core.slice.FragmentSlices;
 import org.lance.spark.core.store.page.PageSeams;
@@ -81,6 +82,9 @@ final class ScanSequence implements Iterator<Supplier<SliceReader.Batches>> {
 
   private Iterator<Supplier<SliceReader.Batches>> planned = Collections.emptyIterator();
 
+  /** The scan of large fragments of narrow rows, as the first of them has decided it. */
+  private @Nullable ScanSpec early;
+
   ScanSequence(Snapshot snapshot, ScanSpec spec, List<FragmentSlices> slices) {
     this.snapshot = snapshot;
     this.spec = spec;
@@ -146,6 +150,15 @@ final class ScanSequence implements Iterator<Supplier<SliceReader.Batches>> {
       }
       bound = together;
       ids.add(unread.removeFirst().fragment().id());
+    }
+    if (slices.isWhole() && EarlyColumns.mayPay(slices.fragment(), bound.consecutive())) {
+      if (early == null) {
+        early = spec.withFilter(EarlyColumns.filterFor(snapshot, spec, slices.fragment()));
+      }
+      return inFragments(
+          snapshot,
+          ids,
+          Stream.of(early.withBatchRows(batchRows(bound)).options(snapshot.schema())));
     }
     return inFragments(snapshot, ids, scans(slices, batchRows(bound)));
   }

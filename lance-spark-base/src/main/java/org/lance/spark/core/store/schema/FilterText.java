@@ -61,7 +61,8 @@ public final class FilterText {
 
   /**
    * Returns an always-true filter that references the columns, in a form that Lance's optimizer
-   * does not simplify away. Returns an empty string if there are no columns.
+   * does not simplify away. The costly cast is evaluated only in a batch that has a NULL. Returns
+   * an empty string if there are no columns.
    */
   public static String alwaysTrueReferencing(List<ColumnPath> columns) {
     return columns.isEmpty()
@@ -70,7 +71,14 @@ public final class FilterText {
                 "AND",
                 columns.stream()
                     .map(LanceNames::inFilter)
-                    .map(name -> Term.of("(CAST(" + name + " IS NULL AS INT) < 2)"))
+                    .map(
+                        name ->
+                            Term.of(
+                                "("
+                                    + name
+                                    + " IS NOT NULL OR CAST("
+                                    + name
+                                    + " IS NULL AS INT) < 2)"))
                     .toList())
             .text();
   }
