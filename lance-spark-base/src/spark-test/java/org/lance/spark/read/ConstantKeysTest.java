@@ -49,7 +49,7 @@ class ConstantKeysTest extends KeyedSuite {
   void onlyTheVaryingKeyIsSortedOrHashed(String type) {
     assertThat(keyCounts(assertAsShuffled(JOIN.formatted("MERGE", type), 0))).containsExactly(1, 1);
     assertThat(keyCounts(assertAsShuffled(JOIN.formatted("SHUFFLE_HASH", type), 0)))
-        .containsExactly(1);
+        .containsExactly(type.equals("FULL") ? 3 : 1);
   }
 
   @Test
@@ -73,6 +73,13 @@ class ConstantKeysTest extends KeyedSuite {
     set("spark.sql.sources.v2.bucketing.allowCompatibleTransforms.enabled", true);
     String query = "SELECT * FROM c JOIN d USING (r, y, k)";
     assertThat(keyCounts(assertAsShuffled(query, 0))).containsExactly(2, 2);
+
+    String twice = "SELECT * FROM e FULL JOIN f ON e.y = f.y AND e.z = f.z AND e.z = f.y";
+    sql(
+        "CREATE TABLE e PARTITIONED BY (bucket(2, y), z) AS SELECT int(id % 8) y, int(id div 8 % 8)"
+            + " z FROM range(640)");
+    sql("CREATE TABLE f PARTITIONED BY (y, z) AS SELECT * FROM e");
+    assertThat(sorts(assertAsShuffled(twice, 0))).isEqualTo(2);
   }
 
   @Test
@@ -88,7 +95,9 @@ class ConstantKeysTest extends KeyedSuite {
   @Test
   @EverySpark
   void aKeyIsNotReadAndAFilterThatZonesProveIsNotEvaluated() {
-    sql("CREATE TABLE long_keys PARTITIONED BY (r) AS SELECT repeat(string(id % 3), 40) AS r FROM range(60000)");
+    sql(
+        "CREATE TABLE long_keys PARTITIONED BY (r) AS SELECT repeat(string(id % 3), 40) AS r FROM"
+            + " range(60000)");
     String query = "SELECT r, count(*) FROM long_keys WHERE r > '1' GROUP BY r";
     Dataset<Row> keyed = assertAsShuffled(query, 0);
     assertThat(Results.rows(keyed)).hasSize(2);
@@ -100,10 +109,11 @@ class ConstantKeysTest extends KeyedSuite {
 
   @Test
   void aFilterThatOneFragmentFailsIsStillEvaluated() {
-    sql("CREATE TABLE t TBLPROPERTIES ('lance.zonemap.columns' = 'a,b') AS SELECT id AS a, id AS b FROM range(0, 60000, 1, 3)");
+    sql(
+        "CREATE TABLE t TBLPROPERTIES ('lance.zonemap.columns' = 'a,b') AS SELECT id AS a, id AS b"
+            + " FROM range(0, 60000, 1, 3)");
     sql("INSERT INTO t VALUES (5, 5), (NULL, 6), (7, NULL), (-1, 8)");
     assertThat(rows("SELECT sum(a), sum(b) FROM t WHERE a >= 0 AND b < 30000"))
         .isEqualTo(rows("SELECT sum(id) + 5, sum(id) + 5 FROM range(30000)"));
   }
-
 }

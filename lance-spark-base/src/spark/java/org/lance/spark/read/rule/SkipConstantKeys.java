@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
@@ -78,9 +79,11 @@ public final class SkipConstantKeys extends Rule<SparkPlan> {
   private static SparkPlan hashingLess(ShuffledHashJoinExec join) {
     List<EqualTo> conditions = constantKeys(join);
     List<EqualTo> varying = keysOf(join).stream().filter(key -> !conditions.contains(key)).toList();
-    // A semi or anti join keeps one row for each key only if it has no such condition.
+    // A semi or anti join keeps one row for each key only if it has no such condition. A full join
+    // would compare the rows of the two NULL partitions.
     if (conditions.isEmpty()
         || varying.isEmpty()
+        || join.joinType().equals(FullOuter$.MODULE$)
         || LeftExistence.unapply(join.joinType()).isDefined()) {
       return join;
     }
@@ -103,10 +106,26 @@ public final class SkipConstantKeys extends Rule<SparkPlan> {
         .toList();
   }
 
-  /** Asks both sides, since Spark may regroup a plain column by the other side's transform. */
+  /**
+   * A column that is compared with a varying one is not taken for constant, since Spark may have
+   * regrouped it by the other side's transform.
+   */
   private static List<EqualTo> constantKeys(BaseJoinExec join) {
+    List<EqualTo> varying =
+        keysOf(join).stream()
+            .filter(
+                key ->
+                    !isConstant(key.left(), join.left()) || !isConstant(key.right(), join.right()))
+            .toList();
     return keysOf(join).stream()
-        .filter(key -> isConstant(key.left(), join.left()) && isConstant(key.right(), join.right()))
+        .filter(
+            key ->
+                varying.stream()
+                    .noneMatch(
+                        other ->
+                            key.left().semanticEquals(other.left())
+                                || key.right().semanticEquals(other.right())))
+        .filter(key -> !varying.contains(key))
         .toList();
   }
 

@@ -43,8 +43,8 @@ class SplitPlannerTest {
   @Test
   void tinyFragmentsArePacked() {
     assertThat(split(fragments(5000, 10), SplitPlanner.SplitCost.FREE))
-        .hasSize(48)
-        .allSatisfy(task -> assertThat(task).hasSizeBetween(104, 105));
+        .hasSize(32)
+        .allSatisfy(task -> assertThat(task).hasSizeBetween(156, 157));
     assertThat(split(List.of(), SplitPlanner.SplitCost.FREE)).isEmpty();
   }
 

@@ -25,6 +25,7 @@ final class EarlyColumns {
       Set.of(ArrowTypeID.Utf8, ArrowTypeID.LargeUtf8, ArrowTypeID.Binary, ArrowTypeID.Decimal);
 
   private static final int MAX_ROW_BYTES = 256;
+  private static final int MAX_COLUMNS = 16;
 
   /** In a smaller fragment the sample would cost more than it can save. */
   private static final int MIN_ROWS = 100_000;
@@ -45,7 +46,8 @@ final class EarlyColumns {
     if (filter.isNone()
         || table.hasStableRowIds()
         || !table.hasReliableRowCounts()
-        || filter.readsLists(table)) {
+        || filter.readsLists(table)
+        || mayUseIndex(table, filter)) {
       return filter;
     }
     List<ColumnPath> late =
@@ -57,9 +59,19 @@ final class EarlyColumns {
                         .filter(EarlyColumns::isReadLate)
                         .isPresent())
             .toList();
-    return late.isEmpty() || passing(table, filter, sampled) < MIN_PASSING
+    return late.isEmpty()
+            || late.size() > MAX_COLUMNS
+            || passing(table, filter, sampled) < MIN_PASSING
         ? filter
         : new RowFilter(FilterText.alwaysTrueReferencing(late), true).and(filter);
+  }
+
+  /** A lookup by an index should read nothing else. */
+  private static boolean mayUseIndex(Snapshot table, RowFilter filter) {
+    return filter.useIndexes()
+        && filter.columns().stream()
+            .flatMap(column -> table.indexSegmentsOn(column).stream())
+            .anyMatch(index -> !index.isZonemap());
   }
 
   private static boolean isReadLate(Field field) {

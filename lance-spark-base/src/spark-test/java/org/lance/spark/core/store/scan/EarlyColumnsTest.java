@@ -27,8 +27,8 @@ class EarlyColumnsTest extends SparkSuite {
       assertThat(filterFor(table, "n < 60")).contains("`a b`", "`d`").doesNotContain("`id`", "`s`");
       assertThat(filterFor(table, "n < 1")).isEqualTo("n < 1");
     }
-    assertAsSpark("t", "SELECT count(*), sum(hash(id, `a b`, d, s)) FROM %s WHERE n < 60");
-    assertAsSpark("t", "SELECT count(*), sum(hash(`a b`, s.s)) FROM %s WHERE d IS NULL OR n > 50");
+    assertAsSpark("t", "SELECT count(*), sum(hash(id, `a b`, d, s)) FROM $t WHERE n < 60");
+    assertAsSpark("t", "SELECT count(*), sum(hash(`a b`, s.s)) FROM $t WHERE d IS NULL OR n > 50");
   }
 
   private static String filterFor(Snapshot table, String filter) {
