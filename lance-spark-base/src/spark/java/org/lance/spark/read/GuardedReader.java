@@ -7,7 +7,7 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.lance.spark.core.store.scan.DeferredRelease;
+import org.lance.spark.core.store.table.DeferredRelease;
 
 /** Keeps a reader open while another thread than the task's reads its batch. */
 final class GuardedReader implements PartitionReader<ColumnarBatch> {

@@ -8,7 +8,7 @@ import org.lance.spark.core.knn.plan.MemoryBudget;
 import org.lance.spark.core.knn.score.Counters;
 import org.lance.spark.core.knn.score.Kernels;
 import org.lance.spark.core.knn.score.SearchContext;
-import org.lance.spark.core.store.scan.DeferredRelease;
+import org.lance.spark.core.store.table.DeferredRelease;
 import org.lance.spark.core.store.vector.NearestPlan;
 import org.lance.spark.core.store.vector.StoredVectorTable;
 

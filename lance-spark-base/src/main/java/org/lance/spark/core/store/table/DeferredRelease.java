@@ -1,4 +1,4 @@
-package org.lance.spark.core.store.scan;
+package org.lance.spark.core.store.table;
 
 import java.util.Arrays;
 import java.util.concurrent.CancellationException;
