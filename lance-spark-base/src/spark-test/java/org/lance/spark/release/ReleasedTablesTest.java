@@ -179,7 +179,29 @@ class ReleasedTablesTest extends SparkSuite {
       assertThat(Results.metric(pairs, "batched_queries") + Results.metric(pairs, "probed_queries"))
           .as(search)
           .isPositive();
+      if (strategy.equals("probe") && Results.plan(pairs).contains("HNSW")) {
+        assertGraphIsSearched(table, field, queries, nearest, vectors.size());
+      }
     }
+  }
+
+  /** Only a search of fewer than all rows walks a graph, in which it may miss one or two. */
+  private void assertGraphIsSearched(
+      String table, String field, Dataset<Row> queries, List<String> nearest, int rows) {
+    Dataset<Row> pairs =
+        LanceKnn.kNearestJoin(queries.coalesce(1), spark.table(table))
+            .on("qv", field)
+            .k(NEIGHBOURS)
+            .strategy("probe")
+            .nprobes(rows)
+            .refineFactor((rows - 1) / NEIGHBOURS)
+            .join()
+            .select("q", "id");
+    assertThat(Results.rows(pairs))
+        .filteredOn(nearest::contains)
+        .as("true neighbours in the graph of %s.%s", table, field)
+        .hasSizeGreaterThan(nearest.size() * 3 / 4);
+    assertThat(Results.strategiesUsed(pairs)).containsExactly("probe");
   }
 
   /** The distance between the vectors in two rows' second columns. Lower is nearer. */

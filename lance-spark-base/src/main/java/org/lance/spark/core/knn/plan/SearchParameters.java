@@ -71,11 +71,11 @@ public record SearchParameters(
    * Returns how many candidates the probe strategy requests from the index. The inner product gets
    * the most, because quantized codes approximate it worst.
    */
-  public int candidates(IndexShape index, Metric metric, int k) {
+  int candidates(boolean quantized, Metric metric, int k) {
     long wanted = k;
     if (refineFactor > 0) {
       wanted *= refineFactor;
-    } else if (index.quantized()) {
+    } else if (quantized) {
       wanted =
           Math.max(
               MIN_CANDIDATES, wanted * QUANTIZED_REFINE_FACTOR * (metric == Metric.DOT ? 4 : 1));

@@ -17,6 +17,11 @@ public record SearchRequest(
     return limit.k();
   }
 
+  /** Returns how many candidates the probe strategy requests from an index. */
+  public int candidates(boolean quantized) {
+    return parameters.candidates(quantized, ranking.metric(), k());
+  }
+
   public SearchRequest with(Limit other) {
     return new SearchRequest(ranking, other, parameters, index);
   }

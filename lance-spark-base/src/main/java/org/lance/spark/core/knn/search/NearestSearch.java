@@ -92,7 +92,7 @@ public final class NearestSearch {
             queries,
             index,
             probes,
-            request.parameters().candidates(index, metric, request.k()),
+            request.candidates(index.quantized()),
             table.scannedRows(),
             table.qualifyingRows(),
             table.unindexedRows(),
@@ -164,7 +164,7 @@ public final class NearestSearch {
   private void probe(BlockSearch search, int[] queries, IndexShape index, Probes probes) {
     context.counters().add(Counter.PROBED_QUERIES, queries.length);
     QueryBlock block = search.queries();
-    int candidates = request.parameters().candidates(index, metric, request.k());
+    int candidates = request.candidates(index.quantized());
     int[] depths = depthsOf(block, queries, probes, index);
     for (int query : queries) {
       context.checkCancelled().run();

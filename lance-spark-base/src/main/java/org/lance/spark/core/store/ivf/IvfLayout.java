@@ -79,6 +79,10 @@ public record IvfLayout(
     return !type.endsWith("FLAT");
   }
 
+  public boolean hasGraph() {
+    return type.contains("HNSW");
+  }
+
   /**
    * Whether the index stores the table's vectors unchanged. A flat cosine index does not: it stores
    * normalized vectors, in which a null element has become a number.
@@ -92,7 +96,7 @@ public record IvfLayout(
    * under half of the neighbours from SQ codes, and misses some in an HNSW graph.
    */
   public boolean lanceSearchesBadly() {
-    return (type.endsWith("SQ") || type.contains("HNSW")) && metric.equals("dot");
+    return (type.endsWith("SQ") || hasGraph()) && metric.equals("dot");
   }
 
   private static Outline outline(Snapshot table, TableLocation home, UUID segment, IndexFile file) {

@@ -17,6 +17,10 @@ import java.util.stream.LongStream;
  * before it. Its searches then miss those rows, and a btree that it extends loses them for good.
  */
 public final class InterleavedIds {
+  /** The reason that EXPLAIN gives for avoiding Lance's own search. */
+  public static final String FAULT =
+      "Lance would miss rows in fragments that were updated and compacted";
+
   // The field numbers of Manifest and DataFragment in Lance's table.proto, and of rowids.proto.
   private static final int FRAGMENTS = 2;
   private static final int FRAGMENT_ID = 1;

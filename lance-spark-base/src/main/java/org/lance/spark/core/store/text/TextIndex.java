@@ -2,6 +2,7 @@ package org.lance.spark.core.store.text;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.lance.index.IndexType;
 import org.lance.spark.core.predicate.ColumnPath;
 import org.lance.spark.core.store.index.IndexParameters.Text;
@@ -10,6 +11,7 @@ import org.lance.spark.core.store.index.ScalarSettings;
 import org.lance.spark.core.store.index.StoredRequests;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.table.IndexSegment;
+import org.lance.spark.core.store.table.InterleavedIds;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -64,6 +66,16 @@ public record TextIndex(
     return segments.stream().anyMatch(segment -> segment.fragments().contains(fragment.id()));
   }
 
+  /** Returns why Lance must search the segments through a {@link ScratchIndex}, if it must. */
+  Optional<String> whyBorrowed(Snapshot table) {
+    if (InterleavedIds.affect(table, segments)) {
+      return Optional.of(InterleavedIds.FAULT);
+    }
+    return isAlone
+        ? Optional.empty()
+        : Optional.of("Lance might search other segments of the column's text indexes");
+  }
+
   /** The index as EXPLAIN shows it. */
   public String describe(Snapshot table) {
     long unindexed =
@@ -71,9 +83,11 @@ public record TextIndex(
             .filter(fragment -> !covers(fragment))
             .mapToLong(FragmentInfo::liveRows)
             .sum();
-    return unindexed == 0
-        ? name
-        : name + " (each query indexes " + unindexed + " rows more, until OPTIMIZE INDEX)";
+    return name
+        + whyBorrowed(table).map(why -> " (through a temporary table: " + why + ")").orElse("")
+        + (unindexed == 0
+            ? ""
+            : " (each query indexes " + unindexed + " rows more, until OPTIMIZE INDEX)");
   }
 
   private static boolean isSearchable(Snapshot table, IndexSegment segment) {

@@ -16,7 +16,6 @@ import org.lance.spark.core.store.scan.ScanSpec;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.LanceNames;
 import org.lance.spark.core.store.schema.Longs;
-import org.lance.spark.core.store.table.InterleavedIds;
 import org.lance.spark.core.store.table.Snapshot;
 import org.lance.spark.core.zone.FragmentInfo;
 
@@ -150,8 +149,7 @@ final class TextSearch implements AutoCloseable {
 
   /** Lance searches unindexed rows too, unless it is given a list of fragments. */
   private boolean canSearchInPlace() {
-    return index.isAlone()
-        && !InterleavedIds.affect(table, index.segments())
+    return index.whyBorrowed(table).isEmpty()
         && (takesPrefilter() || table.fragments().stream().allMatch(index::covers));
   }
 

@@ -79,8 +79,7 @@ public record NearestPlan(
                 snapshot,
                 column,
                 asked.ranking().metric(),
-                rows.filter(),
-                ProbeLimits.ofRequest(asked.limit(), chosen != null, byKey));
+                new ProbeLimits(asked, rows.filter(), chosen != null || byKey));
       }
       VectorIndex index = choice instanceof VectorIndex.Found found ? found.index() : null;
       // Caps k at the table's row count, since a larger k would only make the query blocks smaller.

@@ -6,6 +6,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.lance.spark.core.knn.collect.Limit;
+import org.lance.spark.core.knn.plan.SearchParameters;
+import org.lance.spark.core.knn.plan.SearchRequest;
+import org.lance.spark.core.knn.plan.Strategy;
+import org.lance.spark.core.knn.score.Metric;
+import org.lance.spark.core.knn.score.Ranking;
 import org.lance.spark.core.store.index.Indexes;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFileSummary;
@@ -18,21 +23,30 @@ import org.lance.spark.core.store.table.Snapshot;
 /**
  * The cases in which Lance's own search of an index, the probe strategy, fails or misses
  * neighbours.
+ *
+ * @param choosesRows whether Spark, or each query's key, decides which rows qualify
  */
-final class ProbeLimits {
-  private ProbeLimits() {}
-
-  static Optional<String> ofRequest(Limit limit, boolean hasChosenRows, boolean byKey) {
-    if (limit.keepsAll()) {
-      return Optional.of("Lance's search needs a k");
-    }
-    return hasChosenRows || byKey
-        ? Optional.of("Lance cannot tell which rows qualify")
-        : Optional.empty();
+record ProbeLimits(SearchRequest request, RowFilter filter, boolean choosesRows) {
+  /** The limits of the least that a search can ask for, which are those of the index itself. */
+  static ProbeLimits ofOneCandidate(Metric metric) {
+    SearchParameters unrefined = new SearchParameters(Strategy.PROBE, 0, 1, 0, 0);
+    return new ProbeLimits(
+        new SearchRequest(Ranking.of(metric), Limit.nearest(1), unrefined, null),
+        RowFilter.NONE,
+        false);
   }
 
-  static Optional<String> whyNotProbed(
-      Snapshot table, List<IndexSegment> index, IvfLayout layout, RowFilter filter) {
+  Optional<String> whyNotProbed(Snapshot table, List<IndexSegment> index, IvfLayout layout) {
+    if (request.limit().keepsAll()) {
+      return Optional.of("Lance's search needs a k");
+    }
+    if (choosesRows) {
+      return Optional.of("Lance cannot tell which rows qualify");
+    }
+    // Lance's builder leaves a few rows with no link to them, which no effort of a search finds.
+    if (layout.hasGraph() && request.candidates(layout.isQuantized()) >= table.countRows()) {
+      return Optional.of("the search ranks every row, and Lance's graphs leave some out");
+    }
     if (layout.lanceSearchesBadly()) {
       return Optional.of("Lance searches such an index badly by inner product");
     }
@@ -50,7 +64,7 @@ final class ProbeLimits {
     // Lance cannot be told which of a column's indexes to search.
     List<IndexSegment> onColumn = table.indexSegmentsOn(index.get(0).columns().get(0));
     if (InterleavedIds.affect(table, onColumn)) {
-      return Optional.of("Lance would miss rows in fragments that were updated and compacted");
+      return Optional.of(InterleavedIds.FAULT);
     }
     return onColumn.stream()
         .filter(segment -> Indexes.isForeign(table, segment))

@@ -24,7 +24,6 @@ import org.lance.spark.core.store.ivf.CentroidFit;
 import org.lance.spark.core.store.ivf.IvfLayout;
 import org.lance.spark.core.store.ivf.ListFile;
 import org.lance.spark.core.store.page.NullElements;
-import org.lance.spark.core.store.scan.RowFilter;
 import org.lance.spark.core.store.schema.Columns;
 import org.lance.spark.core.store.schema.HalfFloats;
 import org.lance.spark.core.store.table.IndexSegment;
@@ -79,24 +78,19 @@ public record VectorIndex(
             metric ->
                 Map.entry(
                     metric,
-                    rowsOf(choose(snapshot, column, metric, RowFilter.NONE, Optional.empty()))))
+                    rowsOf(choose(snapshot, column, metric, ProbeLimits.ofOneCandidate(metric)))))
         .filter(indexed -> indexed.getValue() >= 0)
         .max(Map.Entry.comparingByValue())
         .map(Map.Entry::getKey);
   }
 
   /** Chooses, among the column's indexes for this metric, the one that covers the most rows. */
-  static Choice choose(
-      Snapshot snapshot,
-      String column,
-      Metric metric,
-      RowFilter filter,
-      Optional<String> whyNotProbed) {
+  static Choice choose(Snapshot snapshot, String column, Metric metric, ProbeLimits limits) {
     Map<String, List<IndexSegment>> byName =
         snapshot.indexSegmentsOn(ColumnPath.of(column)).stream()
             .collect(Collectors.groupingBy(IndexSegment::name, TreeMap::new, Collectors.toList()));
     return byName.values().stream()
-        .map(segments -> inspect(snapshot, column, metric, filter, whyNotProbed, segments))
+        .map(segments -> inspect(snapshot, column, metric, limits, segments))
         .max(Comparator.comparingLong(VectorIndex::rowsOf))
         .orElse(new NotFound(column + " has no vector index"));
   }
@@ -109,8 +103,7 @@ public record VectorIndex(
       Snapshot snapshot,
       String column,
       Metric metric,
-      RowFilter filter,
-      Optional<String> whyNotProbed,
+      ProbeLimits limits,
       List<IndexSegment> stored) {
     String name = stored.get(0).name();
     Field field = Columns.find(snapshot.schema(), ColumnPath.of(column)).orElseThrow();
@@ -163,7 +156,7 @@ public record VectorIndex(
           !listsHoldVectors(snapshot, field, first, segments),
           segments,
           layouts,
-          whyNotProbed.or(() -> ProbeLimits.whyNotProbed(snapshot, stored, first, filter)),
+          limits.whyNotProbed(snapshot, stored, first),
           CentroidFit.warning(snapshot, live).orElse(""));
     } catch (StoreException e) {
       return new NotFound(

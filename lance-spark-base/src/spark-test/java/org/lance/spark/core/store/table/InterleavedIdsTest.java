@@ -2,6 +2,7 @@ package org.lance.spark.core.store.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,10 @@ class InterleavedIdsTest extends SparkSuite {
                 "SELECT id FROM SEARCH(table => 't', query => 'w7', k => 20, filter => 'id <"
                     + " 1000')"))
         .isEqualTo(rows("SELECT id FROM t WHERE n = 7 AND id < 1000"));
+    for (String search : List.of("t WHERE lance_match(body, 'w7')", "SEARCH('t', 'w7', 9)")) {
+      assertThat(Results.plan(sql("SELECT id FROM " + search)))
+          .contains("through a temporary table", "updated and compacted");
+    }
   }
 
   @ParameterizedTest
