@@ -3,7 +3,6 @@ package org.lance.spark.acceptance;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.nio.file.Path;
@@ -17,17 +16,14 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.lance.spark.acceptance.ItemModel.Item;
 import org.lance.spark.testing.Child;
 import org.lance.spark.testing.SparkSuite;
 
@@ -41,48 +37,17 @@ class LanceDbIT extends SparkSuite {
       List.of("ivf_flat", "ivf_pq", "ivf_sq", "ivf_rq", "ivf_hnsw_sq", "ivf_hnsw_pq");
   private static final List<String> KINDS =
       List.of("append", "update", "merge", "delete", "index", "compact");
-  private static final int DIMENSION = 32;
   private static final int LISTS = 4;
   private static final int QUERIES = 20;
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private static final String COLUMNS =
-      "id INT, cat STRING, n INT, z INT, v ARRAY<FLOAT>, body STRING, tags ARRAY<STRING>, name"
-          + " STRING, code INT";
-
-  /** Each column but the id has an index of another kind. The last four follow from {@code n}. */
-  record Item(int id, String cat, int n, int z, List<Float> v) {
-    @JsonAnyGetter
-    Map<String, Object> derived() {
-      Map<String, Object> columns = new LinkedHashMap<>();
-      columns.put("body", "common w" + n % 50 + " x" + n % 7);
-      columns.put("tags", List.of("t" + n % 20, "all"));
-      columns.put("name", "name" + n);
-      columns.put("code", n % 500);
-      return columns;
-    }
-
-    Row toRow() {
-      return RowFactory.create(
-          Stream.concat(Stream.of(id, cat, n, z, v), derived().values().stream())
-              .map(value -> value instanceof List<?> list ? list.toArray() : value)
-              .toArray());
-    }
-
-    String text() {
-      return "[" + id + "," + cat + "," + n + "," + z + "," + v.get(0).intValue() + "]";
-    }
-  }
-
   /** The rows of each filter, and the nearest ids of each query vector. */
   record Reading(List<List<String>> filtered, List<List<Integer>> nearest) {}
 
-  private final Map<Integer, Item> model = new TreeMap<>();
   private final List<String> history = new ArrayList<>();
-  private final List<Item> recent = new ArrayList<>();
   private Random random = new Random(0);
+  private ItemModel model = new ItemModel(random);
   private String vectorIndex = "";
-  private int nextId;
 
   static IntStream seeds() {
     return IntStream.range(
@@ -96,6 +61,7 @@ class LanceDbIT extends SparkSuite {
     set("spark.lance.knn.nprobes", LISTS);
     set("spark.sql.adaptive.enabled", false);
     random = new Random(new SplittableRandom(seed).nextLong());
+    model = new ItemModel(random);
     vectorIndex = VECTOR_INDEXES.get(seed / 2 % VECTOR_INDEXES.size());
     createTable(seed % 2 == 1);
 
@@ -115,12 +81,12 @@ class LanceDbIT extends SparkSuite {
   private void createTable(boolean stableRowIds) {
     run(
         "CREATE TABLE t ("
-            + COLUMNS
+            + ItemModel.COLUMNS
             + ") TBLPROPERTIES"
             + " ('v.arrow.fixed-size-list.size' = '%d', 'enable_stable_row_ids' = '%s')",
-        DIMENSION,
+        ItemModel.DIMENSION,
         stableRowIds);
-    run("INSERT INTO t SELECT * FROM " + viewOf(put(IntStream.range(0, 5000))));
+    run("INSERT INTO t SELECT * FROM " + viewOf(model.put(IntStream.range(0, 5000))));
     run("ALTER TABLE t CREATE INDEX by_cat USING bitmap (cat)");
     run("ALTER TABLE t CREATE INDEX by_n USING btree (n)");
     run("ALTER TABLE t CREATE INDEX by_z USING zonemap (z) WITH (rows_per_zone = 256)");
@@ -154,12 +120,12 @@ class LanceDbIT extends SparkSuite {
   private Map<String, Object> theirChange(String kind) {
     Map<String, Object> change = new HashMap<>(Map.of("kind", kind));
     switch (kind) {
-      case "append" -> change.put("rows", append());
-      case "merge" -> change.put("rows", merge());
-      case "delete" -> change.put("where", delete());
+      case "append" -> change.put("rows", model.append());
+      case "merge" -> change.put("rows", model.merge());
+      case "delete" -> change.put("where", model.delete());
       case "update" -> {
-        int value = random.nextInt(nextId);
-        change.put("where", update(value));
+        int value = model.anyId();
+        change.put("where", model.update(value));
         Map<String, Object> values = new Item(0, "new", value, value, List.of()).derived();
         values.putAll(Map.of("cat", "new", "n", value, "z", value));
         change.put("values", values);
@@ -198,7 +164,7 @@ class LanceDbIT extends SparkSuite {
     switch (kind) {
       case "backfill" -> {
         String items =
-            viewOf(put(model.keySet().stream().mapToInt(id -> id).filter(id -> id % 9 == 0)));
+            viewOf(model.put(model.items().mapToInt(Item::id).filter(id -> id % 9 == 0)));
         sql(
             "CREATE OR REPLACE TEMP VIEW filling AS SELECT t._rowaddr, s.* FROM t JOIN %s s ON t.id"
                 + " = s.id",
@@ -206,7 +172,7 @@ class LanceDbIT extends SparkSuite {
         run("ALTER TABLE t UPDATE COLUMNS cat, n, z, v, body, tags, name, code FROM filling");
       }
       case "stream" -> {
-        run("CREATE TABLE arriving AS SELECT * FROM " + viewOf(append()));
+        run("CREATE TABLE arriving AS SELECT * FROM " + viewOf(model.append()));
         spark
             .readStream()
             .table("arriving")
@@ -216,15 +182,15 @@ class LanceDbIT extends SparkSuite {
             .toTable("t")
             .awaitTermination();
       }
-      case "append" -> run("INSERT INTO t SELECT * FROM " + viewOf(append()));
+      case "append" -> run("INSERT INTO t SELECT * FROM " + viewOf(model.append()));
       case "merge" ->
           run(
               "MERGE INTO t USING %s s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT"
                   + " MATCHED THEN INSERT *",
-              viewOf(merge()));
-      case "delete" -> run("DELETE FROM t WHERE " + delete());
+              viewOf(model.merge()));
+      case "delete" -> run("DELETE FROM t WHERE " + model.delete());
       case "update" -> {
-        int value = random.nextInt(nextId);
+        int value = model.anyId();
         Map<String, Object> derived = new Item(0, "new", value, value, List.of()).derived();
         run(
             "UPDATE t SET cat = 'new', n = %d, z = %1$d, body = '%s', tags = array('t%d', 'all'),"
@@ -234,7 +200,7 @@ class LanceDbIT extends SparkSuite {
             value % 20,
             derived.get("name"),
             derived.get("code"),
-            update(value));
+            model.update(value));
       }
       case "index" ->
           sql("SHOW INDEXES FROM t")
@@ -255,67 +221,23 @@ class LanceDbIT extends SparkSuite {
     }
   }
 
-  private List<Item> append() {
-    return put(IntStream.range(nextId, nextId + 300));
-  }
-
-  private List<Item> merge() {
-    return put(random.ints(300, 0, nextId + 100).distinct());
-  }
-
-  private String update(int value) {
-    int from = random.nextInt(nextId);
-    model.replaceAll(
-        (id, item) ->
-            item.n >= from && item.n < from + 200
-                ? new Item(id, "new", value, value, item.v)
-                : item);
-    return "n >= " + from + " AND n < " + (from + 200);
-  }
-
-  private String delete() {
-    String cat = "c" + random.nextInt(4);
-    int below = random.nextInt(nextId);
-    model.values().removeIf(item -> item.cat.equals(cat) && item.z < below);
-    return "cat = '" + cat + "' AND z < " + below;
-  }
-
-  /** Gives these ids new values in the model. */
-  private List<Item> put(IntStream ids) {
-    List<Item> items = new ArrayList<>();
-    for (int id : ids.toArray()) {
-      List<Float> vector =
-          random.ints(DIMENSION, -100, 100).mapToObj(value -> (float) value).toList();
-      items.add(
-          new Item(
-              id, "c" + random.nextInt(4), random.nextInt(5000), id + random.nextInt(50), vector));
-      nextId = Math.max(nextId, id + 1);
-    }
-    items.forEach(item -> model.put(item.id, item));
-    recent.addAll(items.subList(0, 5));
-    return items;
-  }
-
   /** Lets LanceDB make a change, and then compares what each side reads with the model. */
   private void checkBoth(Map<String, Object> change) throws Exception {
-    int from = random.nextInt(nextId);
+    int from = model.anyId();
     Map<String, Predicate<Item>> filters = new LinkedHashMap<>();
     filters.put("true", item -> true);
-    filters.put("cat = 'c1'", item -> item.cat.equals("c1"));
-    filters.put("cat = 'new'", item -> item.cat.equals("new"));
-    filters.put("n < " + from, item -> item.n < from);
+    filters.put("cat = 'c1'", item -> item.cat().equals("c1"));
+    filters.put("cat = 'new'", item -> item.cat().equals("new"));
+    filters.put("n < " + from, item -> item.n() < from);
     filters.put(
-        "z >= " + from + " AND z < " + (from + 900), item -> item.z >= from && item.z < from + 900);
-    filters.put("lance_match(body, 'w7')", item -> item.n % 50 == 7);
-    filters.put("lance_match_phrase(body, 'w8 x1')", item -> item.n % 350 == 8);
-    filters.put("array_contains(tags, 't3')", item -> item.n % 20 == 3);
-    filters.put("contains(name, 'me12')", item -> Integer.toString(item.n).startsWith("12"));
-    filters.put("code = 77", item -> item.n % 500 == 77);
-    List<Item> queries =
-        new ArrayList<>(recent.subList(Math.max(0, recent.size() - QUERIES / 2), recent.size()));
-    queries.removeIf(item -> !model.containsKey(item.id) || !model.get(item.id).v.equals(item.v));
-    List<Item> all = List.copyOf(model.values());
-    random.ints(QUERIES - queries.size(), 0, all.size()).mapToObj(all::get).forEach(queries::add);
+        "z >= " + from + " AND z < " + (from + 900),
+        item -> item.z() >= from && item.z() < from + 900);
+    filters.put("lance_match(body, 'w7')", item -> item.n() % 50 == 7);
+    filters.put("lance_match_phrase(body, 'w8 x1')", item -> item.n() % 350 == 8);
+    filters.put("array_contains(tags, 't3')", item -> item.n() % 20 == 3);
+    filters.put("contains(name, 'me12')", item -> Integer.toString(item.n()).startsWith("12"));
+    filters.put("code = 77", item -> item.n() % 500 == 77);
+    List<Item> queries = model.sample(QUERIES);
 
     Map<String, Reading> readings = new LinkedHashMap<>();
     readings.put("LanceDB", lanceDb(change, filters.keySet(), queries));
@@ -333,19 +255,17 @@ class LanceDbIT extends SparkSuite {
     Iterator<List<String>> results = reading.filtered.iterator();
     filters.forEach(
         (filter, test) -> {
-          List<String> expected =
-              model.values().stream().filter(test).map(Item::text).sorted().toList();
+          List<String> expected = model.items().filter(test).map(Item::text).sorted().toList();
           List<String> read = results.next();
           assertThat(read.size()).as("%s: %s", filter, what).isEqualTo(expected.size());
           assertThat(read).as("%s: %s", filter, what).isEqualTo(expected);
         });
     assertThat(reading.nearest)
         .as(what)
-        .allSatisfy(
-            ids -> assertThat(ids).hasSize(3).doesNotHaveDuplicates().allMatch(model::containsKey));
+        .allSatisfy(ids -> assertThat(ids).hasSize(3).doesNotHaveDuplicates().allMatch(model::has));
     assertThat(
             IntStream.range(0, QUERIES)
-                .filter(i -> reading.nearest.get(i).contains(queries.get(i).id))
+                .filter(i -> reading.nearest.get(i).contains(queries.get(i).id()))
                 .count())
         .as("vectors that find themselves: %s", what)
         .isGreaterThanOrEqualTo(QUERIES - 2);
@@ -393,12 +313,13 @@ class LanceDbIT extends SparkSuite {
         filters.stream()
             .map(filter -> rows("SELECT id, cat, n, z, int(v[0]) FROM t WHERE " + filter))
             .toList(),
-        queries.stream().map(query -> nearest.getOrDefault(query.id, List.of())).toList());
+        queries.stream().map(query -> nearest.getOrDefault(query.id(), List.of())).toList());
   }
 
   private String viewOf(List<Item> items) {
     spark
-        .createDataFrame(items.stream().map(Item::toRow).toList(), StructType.fromDDL(COLUMNS))
+        .createDataFrame(
+            items.stream().map(Item::toRow).toList(), StructType.fromDDL(ItemModel.COLUMNS))
         .createOrReplaceTempView("items");
     return "items";
   }
