@@ -39,6 +39,9 @@ import org.lance.spark.testing.SparkSuite;
 class ReleasedTablesTest extends SparkSuite {
   private static final int NEIGHBOURS = 3;
 
+  /** Lance builds a graph anew as it compacts, and by chance leaves a row with no link to it. */
+  private static final int MISSES_IN_A_NEW_GRAPH = 3;
+
   static List<String> releases() throws IOException, URISyntaxException {
     try (Stream<Path> entries = Files.list(resources())) {
       return entries.filter(Files::isDirectory).map(path -> path.toFile().getName()).toList();
@@ -61,10 +64,12 @@ class ReleasedTablesTest extends SparkSuite {
       Dataset<Row> released = evaluated(expectedView(table));
       assertRows(table, spark.table(table), released);
       assertWorks(table, withoutMetadata(released));
+      assertGraphs(table, released, 0);
 
       Dataset<Row> changed = changeAndCompact(table, withoutMetadata(released));
       assertRows(table, spark.table(table), changed);
       assertWorks(table, changed);
+      assertGraphs(table, changed, MISSES_IN_A_NEW_GRAPH);
       // Rows that no statement touched keep their metadata, such as stable row ids.
       String untouched = "id < 1000 AND id % 7 > 1";
       assertRows(table, spark.table(table).where(untouched), released.where(untouched));
@@ -150,17 +155,9 @@ class ReleasedTablesTest extends SparkSuite {
 
   /** Searches every list and ranks every candidate, so the index must give the true neighbours. */
   private void assertNeighbours(String table, String field, String metric, Dataset<Row> expected) {
-    Dataset<Row> queries = expected.where("id % 13 = 2").selectExpr("id AS q", field + " AS qv");
+    Dataset<Row> queries = queriesOf(expected, field);
     List<Row> vectors = expected.select("id", field).collectAsList();
-    List<String> nearest =
-        queries.collectAsList().stream()
-            .flatMap(
-                query ->
-                    vectors.stream()
-                        .sorted(Comparator.comparing(row -> distance(metric, query, row)))
-                        .limit(NEIGHBOURS)
-                        .map(row -> "[" + query.get(0) + "," + row.get(0) + "]"))
-            .toList();
+    List<String> nearest = trueNeighbours(queries, vectors, metric);
     for (String strategy : List.of("batched", "probe")) {
       Dataset<Row> pairs =
           LanceKnn.kNearestJoin(queries.coalesce(1), spark.table(table))
@@ -179,29 +176,53 @@ class ReleasedTablesTest extends SparkSuite {
       assertThat(Results.metric(pairs, "batched_queries") + Results.metric(pairs, "probed_queries"))
           .as(search)
           .isPositive();
-      if (strategy.equals("probe") && Results.plan(pairs).contains("HNSW")) {
-        assertGraphIsSearched(table, field, queries, nearest, vectors.size());
-      }
     }
   }
 
-  /** Only a search of fewer than all rows walks a graph, in which it may miss one or two. */
-  private void assertGraphIsSearched(
-      String table, String field, Dataset<Row> queries, List<String> nearest, int rows) {
-    Dataset<Row> pairs =
-        LanceKnn.kNearestJoin(queries.coalesce(1), spark.table(table))
-            .on("qv", field)
-            .k(NEIGHBOURS)
-            .strategy("probe")
-            .nprobes(rows)
-            .refineFactor((rows - 1) / NEIGHBOURS)
-            .join()
-            .select("q", "id");
-    assertThat(Results.rows(pairs))
-        .filteredOn(nearest::contains)
-        .as("true neighbours in the graph of %s.%s", table, field)
-        .hasSizeGreaterThan(nearest.size() * 3 / 4);
-    assertThat(Results.strategiesUsed(pairs)).containsExactly("probe");
+  /** Only a search with fewer candidates than the table has rows walks an HNSW graph. */
+  private void assertGraphs(String table, Dataset<Row> expected, int allowedMisses) {
+    for (Row index : listed("indexes", table)) {
+      if (!index.<String>getAs("name").startsWith("hnsw")) {
+        continue;
+      }
+      String field = index.getAs("field");
+      String metric = index.getAs("metric");
+      Dataset<Row> queries = queriesOf(expected, field);
+      List<Row> vectors = expected.select("id", field).collectAsList();
+      List<String> nearest = trueNeighbours(queries, vectors, metric);
+      Dataset<Row> pairs =
+          LanceKnn.kNearestJoin(queries.coalesce(1), spark.table(table))
+              .on("qv", field)
+              .k(NEIGHBOURS)
+              .metric(metric)
+              .strategy("probe")
+              .nprobes(vectors.size())
+              .refineFactor((vectors.size() - 1) / NEIGHBOURS)
+              .join()
+              .select("q", "id");
+      assertThat(Results.rows(pairs))
+          .as("search of the graphs of %s.%s", table, field)
+          .hasSameSizeAs(nearest)
+          .filteredOn(pair -> !nearest.contains(pair))
+          .hasSizeLessThanOrEqualTo(allowedMisses);
+      assertThat(Results.strategiesUsed(pairs)).containsExactly("probe");
+    }
+  }
+
+  private static Dataset<Row> queriesOf(Dataset<Row> rows, String field) {
+    return rows.where("id % 13 = 2").selectExpr("id AS q", field + " AS qv");
+  }
+
+  private static List<String> trueNeighbours(
+      Dataset<Row> queries, List<Row> vectors, String metric) {
+    return queries.collectAsList().stream()
+        .flatMap(
+            query ->
+                vectors.stream()
+                    .sorted(Comparator.comparing(row -> distance(metric, query, row)))
+                    .limit(NEIGHBOURS)
+                    .map(row -> "[" + query.get(0) + "," + row.get(0) + "]"))
+        .toList();
   }
 
   /** The distance between the vectors in two rows' second columns. Lower is nearer. */

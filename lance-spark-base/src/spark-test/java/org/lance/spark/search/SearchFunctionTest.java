@@ -117,6 +117,24 @@ class SearchFunctionTest extends SparkSuite {
   }
 
   @Test
+  void explainSaysWhenASecondTextIndexCostsATemporaryTable() {
+    sql("CREATE TABLE two (body STRING)");
+    sql("ALTER TABLE two CREATE INDEX older USING fts (body)");
+    sql("INSERT INTO two VALUES ('rare'), ('common')");
+    String search = "SELECT body FROM SEARCH('two', 'rare', fast_search => %s)";
+    assertThat(Results.plan(sql(search, false))).contains("older").doesNotContain("temporary");
+
+    sql("ALTER TABLE two CREATE INDEX newer USING fts (body)");
+    for (boolean fast : List.of(false, true)) {
+      assertThat(Results.plan(sql(search, fast))).contains("newer (through a temporary table");
+      assertThat(rows(search, fast)).containsExactly("[rare]");
+    }
+
+    sql("ALTER TABLE two DROP INDEX older");
+    assertThat(Results.plan(sql(search, false))).contains("newer").doesNotContain("temporary");
+  }
+
+  @Test
   void rowsWrittenAfterTheIndexesAreFoundUnlessLeftOut() {
     createIndexes();
     long version = otherWriter("t").version();

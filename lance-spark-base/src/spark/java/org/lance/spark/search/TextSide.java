@@ -25,7 +25,7 @@ record TextSide(List<TextRanking> parts, String indexes) implements Serializable
               .toList(),
           columns.stream()
               .map(column -> TextIndex.of(table, column))
-              .map(index -> indexedOnly ? index.name() : index.describe(table))
+              .map(index -> indexedOnly ? index.describeCovered(table) : index.describe(table))
               .collect(joining(", ")));
     }
   }

@@ -71,9 +71,15 @@ public record TextIndex(
     if (InterleavedIds.affect(table, segments)) {
       return Optional.of(InterleavedIds.FAULT);
     }
-    return isAlone
+    return isAlone || segments.isEmpty()
         ? Optional.empty()
         : Optional.of("Lance might search other segments of the column's text indexes");
+  }
+
+  /** The index as EXPLAIN shows it for a search of only the rows that it covers. */
+  public String describeCovered(Snapshot table) {
+    return name
+        + whyBorrowed(table).map(why -> " (through a temporary table: " + why + ")").orElse("");
   }
 
   /** The index as EXPLAIN shows it. */
@@ -83,8 +89,7 @@ public record TextIndex(
             .filter(fragment -> !covers(fragment))
             .mapToLong(FragmentInfo::liveRows)
             .sum();
-    return name
-        + whyBorrowed(table).map(why -> " (through a temporary table: " + why + ")").orElse("")
+    return describeCovered(table)
         + (unindexed == 0
             ? ""
             : " (each query indexes " + unindexed + " rows more, until OPTIMIZE INDEX)");

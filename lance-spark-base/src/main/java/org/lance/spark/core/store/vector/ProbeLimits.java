@@ -45,7 +45,7 @@ record ProbeLimits(SearchRequest request, RowFilter filter, boolean choosesRows)
     }
     // Lance's builder leaves a few rows with no link to them, which no effort of a search finds.
     if (layout.hasGraph() && request.candidates(layout.isQuantized()) >= table.countRows()) {
-      return Optional.of("the search ranks every row, and Lance's graphs leave some out");
+      return Optional.of("Lance's graphs leave rows out, and there is a candidate for every row");
     }
     if (layout.lanceSearchesBadly()) {
       return Optional.of("Lance searches such an index badly by inner product");

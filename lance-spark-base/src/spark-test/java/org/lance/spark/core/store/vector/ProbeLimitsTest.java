@@ -16,7 +16,8 @@ class ProbeLimitsTest extends SparkSuite {
 
   @ParameterizedTest
   @ValueSource(strings = {"ivf_hnsw_sq", "ivf_hnsw_pq"})
-  void aSearchThatRanksEveryRowFindsThoseThatAGraphLeavesOut(String method) throws Exception {
+  void aSearchWithACandidateForEveryRowFindsThoseThatAGraphLeavesOut(String method)
+      throws Exception {
     Vectors.clustered(ROWS, 16, 1)
         .frame(spark)
         .writeTo("t")
@@ -28,7 +29,7 @@ class ProbeLimitsTest extends SparkSuite {
     Dataset<Row> everyRow = probeOwnVectors("true", ROWS);
     assertThat(Results.rows(everyRow)).isEqualTo(rows("SELECT id, id FROM t"));
     assertThat(Results.strategiesUsed(everyRow)).containsExactly("batched");
-    assertThat(Results.plan(everyRow)).contains("not probed: the search ranks every row");
+    assertThat(Results.plan(everyRow)).contains("not probed: Lance's graphs leave rows out");
 
     Dataset<Row> fewerRows = probeOwnVectors("id < 3", ROWS - 1);
     assertThat(Results.rows(fewerRows)).hasSize(3);
