@@ -14,6 +14,10 @@ import org.lance.spark.config.Settings;
  */
 final class JoinBench {
   private static final int ORDERS = 2_500_000;
+
+  /** Enough to get three warm-up runs, which a JVM's first join needs before its time settles. */
+  private static final int RUNS = 7;
+
   private static final String KEYS =
       "element_at(array('AFRICA', 'AMERICA', 'ASIA', 'EUROPE', 'MIDDLE EAST'), pmod(hash(orderkey,"
           + " 1), 5) + 1) AS region, 1992 + pmod(hash(orderkey, 2), 7) AS year";
@@ -146,7 +150,7 @@ final class JoinBench {
             List.of(reporting + true, lance),
             List.of(reporting + false, lance),
             List.of(query.replace("$", "ice.db.")));
-    return new Comparison(3, List.copyOf(variants.subList(0, withIceberg ? 3 : 2)));
+    return new Comparison(RUNS, List.copyOf(variants.subList(0, withIceberg ? 3 : 2)));
   }
 
   private static List<String> icebergTables() {
